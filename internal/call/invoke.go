@@ -1,0 +1,75 @@
+package call
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+
+	"github.com/natron-cm/natron/internal/args"
+	"github.com/natron-cm/natron/internal/diag"
+	"github.com/natron-cm/natron/internal/value"
+)
+
+// Request names a function and its arguments.
+type Request struct {
+	Function string
+	Args     []value.Value
+	Kwargs   *value.Map
+}
+
+// Result is a function's answer, and its exit code.
+type Result struct {
+	Value   value.Value
+	Retcode int
+}
+
+// Lookup finds a function, or says what was probably meant.
+func (t Table) Lookup(name string) (Function, error) {
+	f, ok := t[name]
+	if !ok {
+		return f, diag.Errorf(diag.Pos{}, "'%s' is not available", name).WithHelp(diag.DidYouMean(name, maps.Keys(t)))
+	}
+	return f, nil
+}
+
+// Invoke calls a function. The exit code that it sets does not reach its caller's.
+func (s *Scope) Invoke(ctx context.Context, request Request) (Result, error) {
+	f, err := s.Functions.Lookup(request.Function)
+	if err != nil {
+		return Result{}, err
+	}
+	target := reflect.New(f.Type).Interface()
+	if err := args.Bind(target, request.Args, request.Kwargs); err != nil {
+		return Result{}, fmt.Errorf("%s: %s", f.Name, err.Error())
+	}
+	outer := *s.retcode
+	defer s.SetRetcode(outer)
+	s.SetRetcode(0)
+	var answer value.Value
+	switch target := target.(type) {
+	case Action:
+		answer, err = target.Run(ctx, s, s.writer)
+	case Query:
+		answer, err = target.Call(ctx, s)
+	}
+	return Result{Value: answer, Retcode: *s.retcode}, err
+}
+
+// Execute runs a job's own function. A failure becomes its answer, as Salt reports one.
+func (s *Scope) Execute(ctx context.Context, request Request) (result Result) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			result = Result{Value: fmt.Sprintf("ERROR: %s hit a fault in Natron: %v", request.Function, fault), Retcode: 1}
+		}
+	}()
+	result, err := s.Invoke(ctx, request)
+	if err != nil {
+		return Result{Value: "ERROR: " + err.Error(), Retcode: max(result.Retcode, 1)}
+	}
+	if answer, ok := result.Value.(*value.Map); ok && result.Retcode == 0 &&
+		(answer.At("result") == false || answer.At("success") == false) {
+		result.Retcode = 1
+	}
+	return result
+}

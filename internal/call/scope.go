@@ -1,0 +1,114 @@
+package call
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/natron-cm/natron/internal/config"
+	"github.com/natron-cm/natron/internal/host"
+	"github.com/natron-cm/natron/internal/host/command"
+	"github.com/natron-cm/natron/internal/jinja"
+	"github.com/natron-cm/natron/internal/memo"
+	"github.com/natron-cm/natron/internal/tree"
+	"github.com/natron-cm/natron/internal/value"
+)
+
+// PillarSource compiles or fetches a host's pillar for a pillarenv ("" for the default).
+// The caller owns the result.
+type PillarSource func(ctx context.Context, pillarenv string) (*value.Map, error)
+
+// Setup is what the owner of a job supplies: a minion, a masterless call, the master
+// when it compiles pillar, or the validator.
+type Setup struct {
+	Config    *config.Minion
+	Grains    *value.Map // The job's own copy: templates may change it.
+	Trusted   *value.Map // Facts from the host's certificate.
+	Trees     tree.Environments
+	Pillars   PillarSource
+	Functions Table
+	Templates *jinja.Cache // May be shared between jobs.
+	Runner    command.Runner
+	Log       *slog.Logger
+	// GrainsChanged, if set, is called after a function has stored new grains.
+	GrainsChanged func(ctx context.Context) error
+	// Progress, if set, gets each state's result as it finishes.
+	Progress func(key string, result *value.Map)
+}
+
+// Scope is the world of one job. It is not for concurrent use.
+type Scope struct {
+	Setup
+	Host    host.Reader
+	Saltenv string      // The environment of salt:// names that give none.
+	Test    bool        // Whether a dry run is under way. It is for templates' opts, never for plans.
+	Memo    *memo.Store // For what a package keeps as long as the job lasts.
+
+	writer  host.Writer
+	pillar  *lazyPillar
+	retcode *int
+}
+
+type lazyPillar struct {
+	load func(context.Context) (*value.Map, error)
+	data *value.Map
+	err  error
+}
+
+// NewScope starts a job.
+func NewScope(setup Setup) *Scope {
+	s := &Scope{Setup: setup, Saltenv: setup.Config.Saltenv, Test: setup.Config.Test, Memo: &memo.Store{}, retcode: new(int)}
+	if s.Saltenv == "" {
+		s.Saltenv = "base"
+	}
+	s.pillar = &lazyPillar{load: func(ctx context.Context) (*value.Map, error) { return setup.Pillars(ctx, "") }}
+	return s.WithHost(host.New(platformOf(setup.Grains), setup.Runner))
+}
+
+func platformOf(grains *value.Map) host.Platform {
+	return host.Platform{
+		Kernel: grains.Text("kernel"), OS: grains.Text("os"), OSFamily: grains.Text("os_family"),
+		Release: grains.Text("osrelease"), Codename: grains.Text("oscodename"),
+		Arch: grains.Text("osarch"), Init: grains.Text("init"),
+	}
+}
+
+// Pillar returns the host's pillar, which is loaded on first use.
+func (s *Scope) Pillar(ctx context.Context) (*value.Map, error) {
+	if p := s.pillar; p.load != nil {
+		p.data, p.err = p.load(ctx)
+		p.load = nil
+	}
+	return s.pillar.data, s.pillar.err
+}
+
+// Tree returns an environment's files; "" means the scope's own.
+func (s *Scope) Tree(ctx context.Context, saltenv string) (tree.Tree, error) {
+	if saltenv == "" {
+		saltenv = s.Saltenv
+	}
+	return s.Trees.Tree(ctx, saltenv)
+}
+
+// WithPillar returns a scope of the same job that sees another pillar.
+func (s *Scope) WithPillar(pillar *value.Map) *Scope {
+	derived := *s
+	derived.pillar = &lazyPillar{data: pillar}
+	return &derived
+}
+
+// WithSaltenv returns a scope of the same job in another environment.
+func (s *Scope) WithSaltenv(saltenv string) *Scope {
+	derived := *s
+	derived.Saltenv = saltenv
+	return &derived
+}
+
+// WithHost returns a scope of the same job that reaches the host through h.
+func (s *Scope) WithHost(h host.Writer) *Scope {
+	derived := *s
+	derived.Host, derived.writer = h.Reader, h
+	return &derived
+}
+
+// SetRetcode sets the exit code of the function that is running, as cmd.run does.
+func (s *Scope) SetRetcode(code int) { *s.retcode = code }

@@ -1,0 +1,5 @@
+// Package jinja is the Jinja template language. It knows nothing of Salt.
+package jinja
+
+// Cache holds parsed templates by content. The zero Cache is ready for concurrent use.
+type Cache struct{}
