@@ -1,0 +1,12 @@
+// Package catalog puts together everything that a job can call.
+package catalog
+
+import (
+	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/modules"
+)
+
+// Functions returns every execution function.
+func Functions() call.Table {
+	return call.NewTable(modules.Functions()...)
+}

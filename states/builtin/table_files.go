@@ -1,0 +1,7 @@
+package builtin
+
+import "github.com/natron-cm/natron/states"
+
+func filesTypes() [][]states.Type {
+	return [][]states.Type{}
+}

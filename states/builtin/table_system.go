@@ -1,0 +1,7 @@
+package builtin
+
+import "github.com/natron-cm/natron/states"
+
+func systemTypes() [][]states.Type {
+	return [][]states.Type{}
+}
