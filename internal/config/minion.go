@@ -1,28 +1,32 @@
-// Package config reads the master's and the minion's settings, under Salt's names.
 package config
 
 import (
-	"github.com/natron-cm/natron/internal/tree"
+	"path/filepath"
+
+	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/value"
 )
 
-// Roots is a setting such as file_roots.
-type Roots []tree.Root
-
 // Minion is the minion's configuration.
 type Minion struct {
-	Dir  string     // The folder that it was read from.
-	Opts *value.Map // Every setting under Salt's name, with Salt's defaults: a template's opts.
+	Common
+	ID         string     `arg:"id"`                                                  // This host's name in the fleet. Detected and kept in minion_id if unset.
+	Master     string     `arg:"master" default:"salt"`                               // The master's name or address.
+	MasterPort int        `arg:"master_port" default:"4506"`                          // The master's ret_port.
+	FileClient string     `arg:"file_client" default:"remote" choices:"remote,local"` // With local, every call is masterless.
+	Grains     *value.Map `arg:"grains"`                                              // Grains to add to the detected ones.
+	MinionTrust
+	MinionFleet
+}
 
-	ID          string     `arg:"id"`
-	RootDir     string     `arg:"root_dir" default:"/"`
-	CacheDir    string     `arg:"cachedir"`
-	PKIDir      string     `arg:"pki_dir"`
-	Master      string     `arg:"master" default:"salt"`
-	MasterPort  int        `arg:"master_port" default:"4506"`
-	Grains      *value.Map `arg:"grains"`
-	FileRoots   Roots      `arg:"file_roots"`
-	PillarRoots Roots      `arg:"pillar_roots"`
-	Nodegroups  *value.Map `arg:"nodegroups"`
-	States
+// DefaultMinion returns the settings of a minion named "minion" that keeps all its files,
+// its configuration folder and its roots too, under rootDir.
+func DefaultMinion(rootDir string) *Minion {
+	m := &Minion{}
+	_ = args.Bind(m, nil, nil)
+	m.ID, m.RootDir, m.Dir = "minion", rootDir, filepath.Join(rootDir, "etc/salt")
+	m.CacheDir, m.PKIDir = filepath.Join(rootDir, "var/cache/salt/minion"), filepath.Join(rootDir, "etc/salt/pki/minion")
+	m.SockDir = filepath.Join(rootDir, "var/run/salt/minion")
+	m.Opts = value.MapOf("id", m.ID)
+	return m
 }

@@ -1,0 +1,4 @@
+package config
+
+// Render holds the settings of templates and renderers.
+type Render struct{}
