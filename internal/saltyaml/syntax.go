@@ -1,0 +1,88 @@
+package saltyaml
+
+import (
+	"sort"
+	"strings"
+
+	"github.com/natron-cm/natron/internal/diag"
+)
+
+const unclosedQuote = "found unexpected end of stream"
+
+// syntaxError places a parser's error. yaml.v3 often names the start of the enclosing block,
+// so this finds the fewest lines that fail in the same way.
+func (l *loader) syntaxError(text string, err error) *diag.Diagnostic {
+	ends := []int{0}
+	for line := range strings.Lines(text) {
+		ends = append(ends, ends[len(ends)-1]+len(line))
+	}
+	failure := func(lines int) string {
+		if _, err := parse(text[:ends[lines]]); err != nil {
+			return err.Error()
+		}
+		return ""
+	}
+	firstWith := func(message string, within int) int {
+		// Without its line, as yaml.v3 may give the place where the text ran out.
+		if problem := problemOf(message); problem == unclosedQuote {
+			return firstOfRun(within, func(lines int) bool { return problemOf(failure(lines)) == problem })
+		}
+		return sort.Search(within, func(lines int) bool { return failure(lines) == message })
+	}
+	message := err.Error()
+	number := max(firstWith(message, len(ends)-1), 1)
+	// A quote that was left open is closed by the next one, and the parser fails after that.
+	if before := failure(number - 1); problemOf(before) == unclosedQuote {
+		message, number = before, firstWith(before, number-1)
+	}
+	line := text[ends[number-1]:ends[number]]
+	problem, help := explain(problemOf(message), line)
+	column := len(line) - len(strings.TrimLeft(line, " ")) + 1
+	return diag.Errorf(l.pos(number, column), "invalid YAML: %s", problem).WithHelp(help)
+}
+
+// firstOfRun finds the start of the run of counts that ends at last and for which holds is true.
+// It steps back in growing strides, so that an earlier run does not mislead it.
+func firstOfRun(last int, holds func(int) bool) int {
+	stride := 1
+	for last-stride > 0 && holds(last-stride) {
+		last -= stride
+		stride *= 2
+	}
+	low := max(last-stride, 0)
+	return low + sort.Search(last-low, func(i int) bool { return holds(low + i) })
+}
+
+func problemOf(message string) string {
+	message = strings.TrimPrefix(message, "yaml: ")
+	if strings.HasPrefix(message, "line ") {
+		_, message, _ = strings.Cut(message, ": ")
+	}
+	return message
+}
+
+// explain rewords the parser's problem with a line, and says what usually mends it.
+func explain(problem, line string) (message, help string) {
+	switch {
+	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+		return "illegal tab character", "indent with spaces"
+	case problem == unclosedQuote:
+		return "a quote is not closed", ""
+	case strings.HasPrefix(problem, "did not find expected ','") && strings.Contains(line, "?"):
+		return problem, "quote a value that has a ? inside [...] or {...}"
+	case strings.HasPrefix(problem, "did not find expected ','"):
+		return problem, "check the brackets and commas"
+	case strings.HasPrefix(problem, "mapping values are not allowed"):
+		return problem, `check the indentation, and the colon on the line before; quote a value that contains ": "`
+	case problem == "did not find expected key", problem == "did not find expected '-' indicator",
+		problem == "did not find expected <document start>":
+		return problem, "check the indentation and the quotes"
+	case problem == "could not find expected ':'":
+		return problem, "a key needs a colon and a space after it"
+	case problem == "found character that cannot start any token":
+		return problem, "quote a value that starts with %, @ or `"
+	case strings.HasPrefix(problem, "unknown anchor"), problem == "did not find expected alphabetic or numeric character":
+		return problem, "quote a value that starts with * or &"
+	}
+	return problem, ""
+}
