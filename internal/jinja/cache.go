@@ -1,4 +1,3 @@
-// Package jinja is the Jinja template language. It knows nothing of Salt.
 package jinja
 
 // Cache holds parsed templates by content. The zero Cache is ready for concurrent use.

@@ -1,0 +1,228 @@
+// Package pyre owns regular expressions in the syntax of Python's re module,
+// with its replacement templates. Every operation has a time limit.
+package pyre
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/dlclark/regexp2"
+)
+
+// TimeLimit bounds one operation, such as a Search or a whole Sub.
+const TimeLimit = 5 * time.Second
+
+// ErrTimeLimit reports an operation that ran past TimeLimit.
+var ErrTimeLimit = fmt.Errorf("the regular expression took more than %v; nested repeats such as (a+)+ are the usual cause", TimeLimit)
+
+// Regexp is a compiled pattern. It is safe for concurrent use.
+type Regexp struct {
+	pattern  string
+	groups   []string // Each group's name, or "". Group 0 is the whole match.
+	required string   // Text that every match contains.
+	limit    time.Duration
+
+	anywhere, atStart, whole, notEmpty program
+}
+
+// A program is compiled when it is first needed.
+type program func() (*regexp2.Regexp, error)
+
+// Compile is Python's re.compile.
+func Compile(pattern string, flags Flags) (*Regexp, error) { return compile(pattern, flags, TimeLimit) }
+
+func compile(pattern string, flags Flags, limit time.Duration) (*Regexp, error) {
+	t, err := translate(pattern, flags)
+	if err != nil {
+		return nil, fmt.Errorf("bad regular expression: %w", err)
+	}
+	between := func(before, after string) program {
+		return sync.OnceValues(func() (*regexp2.Regexp, error) {
+			compiled, err := regexp2.Compile(before+"(?:"+string(t.out)+")"+after, t.options())
+			if err != nil {
+				reason, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "error parsing regexp: "), " in `")
+				return nil, fmt.Errorf("bad regular expression: %s", reason)
+			}
+			compiled.MatchTimeout = limit
+			return compiled, nil
+		})
+	}
+	re := &Regexp{
+		pattern: pattern, groups: t.groups, required: t.requiredText(), limit: limit,
+		anywhere: between("", ""), atStart: between(`\A`, ""), whole: between(`\A`, `\z`), notEmpty: between(`\G`, `(?!\G)`),
+	}
+	if _, err := re.anywhere(); err != nil {
+		return nil, err
+	}
+	return re, nil
+}
+
+// String returns the pattern as it was written.
+func (re *Regexp) String() string { return re.pattern }
+
+// Groups counts the capturing groups.
+func (re *Regexp) Groups() int { return len(re.groups) - 1 }
+
+// GroupNames gives each group's name, or "", starting with group 0.
+func (re *Regexp) GroupNames() []string { return re.groups }
+
+// Search returns the first match, or nil.
+func (re *Regexp) Search(text string) (*Match, error) { return re.first(re.anywhere, text) }
+
+// Match returns the match at the start of text, or nil.
+func (re *Regexp) Match(text string) (*Match, error) { return re.first(re.atStart, text) }
+
+// FullMatch returns the match of the whole of text, or nil.
+func (re *Regexp) FullMatch(text string) (*Match, error) { return re.first(re.whole, text) }
+
+func (re *Regexp) first(p program, text string) (*Match, error) {
+	if !strings.Contains(text, re.required) {
+		return nil, nil
+	}
+	return newScanner(re, text).find(p, 0)
+}
+
+// FindAll returns the matches that do not overlap, as Python's finditer does.
+func (re *Regexp) FindAll(text string) ([]*Match, error) {
+	var matches []*Match
+	err := re.each(text, 0, func(m *Match) { matches = append(matches, m) })
+	return matches, err
+}
+
+// Sub replaces the first count matches, or all if count is 0, and says how many it replaced.
+// The replacement is a template: \1, \g<name> and \n have Python's meaning.
+func (re *Regexp) Sub(replacement, text string, count int) (string, int, error) {
+	template, err := re.parseTemplate(replacement)
+	if err != nil {
+		return "", 0, err
+	}
+	return re.SubFunc(template.expand, text, count)
+}
+
+// SubFunc is Sub with a function that gives each replacement.
+func (re *Regexp) SubFunc(replace func(*Match) string, text string, count int) (string, int, error) {
+	var out strings.Builder
+	done, replaced := 0, 0
+	err := re.each(text, count, func(m *Match) {
+		out.WriteString(text[done:m.Start(0)])
+		out.WriteString(replace(m))
+		done = m.End(0)
+		replaced++
+	})
+	if replaced == 0 || err != nil {
+		return text, 0, err
+	}
+	out.WriteString(text[done:])
+	return out.String(), replaced, nil
+}
+
+// Split cuts text at the first count matches, or at all if count is 0. The groups of each match
+// come between the pieces, with "" for one that took no part.
+func (re *Regexp) Split(text string, count int) ([]string, error) {
+	var pieces []string
+	done := 0
+	err := re.each(text, count, func(m *Match) {
+		pieces = append(pieces, text[done:m.Start(0)])
+		for group := range re.Groups() {
+			pieces = append(pieces, m.Group(group+1))
+		}
+		done = m.End(0)
+	})
+	return append(pieces, text[done:]), err
+}
+
+func (re *Regexp) each(text string, count int, visit func(*Match)) error {
+	if !strings.Contains(text, re.required) {
+		return nil
+	}
+	s, started := newScanner(re, text), time.Now()
+	m, err := s.find(re.anywhere, 0)
+	for found := 0; m != nil && (count == 0 || found < count); found++ {
+		visit(m)
+		if time.Since(started) > re.limit {
+			return ErrTimeLimit
+		}
+		if found+1 != count {
+			m, err = s.after(m)
+		}
+	}
+	return err
+}
+
+// A scanner holds one text as the runes that the matcher wants.
+type scanner struct {
+	re      *Regexp
+	text    string
+	runes   []rune
+	offsets []int32 // Of each rune in text; nil if every rune is one byte.
+	end     int     // Of the last match, in runes.
+}
+
+func newScanner(re *Regexp, text string) *scanner {
+	s := &scanner{re: re, text: text, runes: []rune(text)}
+	if len(s.runes) != len(text) {
+		s.offsets = make([]int32, 0, len(s.runes)+1)
+		for offset := range text {
+			s.offsets = append(s.offsets, int32(offset))
+		}
+		s.offsets = append(s.offsets, int32(len(text)))
+	}
+	return s
+}
+
+// after finds the next match. In Python a longer match may start where an empty one did.
+func (s *scanner) after(previous *Match) (*Match, error) {
+	if previous.Start(0) != previous.End(0) {
+		return s.find(s.re.anywhere, s.end)
+	}
+	if m, err := s.find(s.re.notEmpty, s.end); m != nil || err != nil || s.end == len(s.runes) {
+		return m, err
+	}
+	return s.find(s.re.anywhere, s.end+1)
+}
+
+func (s *scanner) find(p program, from int) (*Match, error) {
+	compiled, err := p()
+	if err != nil {
+		return nil, err
+	}
+	found, err := compiled.FindRunesMatchStartingAt(s.runes, from)
+	if err != nil {
+		return nil, ErrTimeLimit // The matcher's own message quotes the text, which may be secret.
+	}
+	if found == nil {
+		return nil, nil
+	}
+	s.end = found.Index + found.Length
+	m := &Match{re: s.re, text: s.text, spans: make([]int, 0, 2*len(s.re.groups))}
+	for number := range s.re.groups {
+		if group := found.GroupByNumber(number); len(group.Captures) > 0 {
+			m.spans = append(m.spans, s.offset(group.Index), s.offset(group.Index+group.Length))
+		} else {
+			m.spans = append(m.spans, -1, -1)
+		}
+	}
+	return m, nil
+}
+
+func (s *scanner) offset(index int) int {
+	if s.offsets == nil {
+		return index
+	}
+	return int(s.offsets[index])
+}
+
+// Escape is Python's re.escape.
+func Escape(text string) string {
+	var out strings.Builder
+	for i := range len(text) {
+		if c := text[i]; c < utf8.RuneSelf && strings.IndexByte("()[]{}?*+-|^$\\.&~# \t\n\r\v\f", c) >= 0 {
+			out.WriteByte('\\')
+		}
+		out.WriteByte(text[i])
+	}
+	return out.String()
+}
