@@ -1,0 +1,42 @@
+package tree
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+)
+
+// ParseURL splits salt://name?saltenv=env. The environment is "" if none is given.
+func ParseURL(url string) (name, environment string, ok bool) {
+	name, ok = strings.CutPrefix(url, "salt://")
+	if escaped, literal := strings.CutPrefix(name, "|"); literal {
+		return escaped, "", ok
+	}
+	for _, query := range []string{"?saltenv=", "?env="} {
+		if before, after, found := strings.Cut(name, query); found {
+			return before, after, ok
+		}
+	}
+	return name, "", ok
+}
+
+// CleanName gives a name's one form, as a Tree's entries have it, and refuses
+// one that leads outside the tree. Salt's users write salt:///a and a//b too.
+func CleanName(name string) (string, error) {
+	clean := path.Clean(strings.TrimLeft(name, "/"))
+	if !fs.ValidPath(clean) || strings.ContainsRune(clean, 0) || strings.Contains(clean, `..\`) || strings.Contains(clean, `\..`) {
+		return "", fmt.Errorf("%q leads outside the file roots: %w", name, fs.ErrPermission)
+	}
+	return clean, nil
+}
+
+// NotFound is the error for a name that a tree does not have.
+func NotFound(name string) error {
+	return &fs.PathError{Op: "find", Path: "salt://" + name, Err: fs.ErrNotExist}
+}
+
+// UnknownEnvironment is the error for an environment that is not configured.
+func UnknownEnvironment(name string, known []string) error {
+	return fmt.Errorf("there is no environment %q, only %s: %w", name, strings.Join(known, ", "), fs.ErrNotExist)
+}
