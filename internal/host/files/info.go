@@ -1,0 +1,126 @@
+// Package files reads and changes the host's files. Reading sees what the earlier steps of a
+// dry run would have done. Writing is atomic, and never follows a link that a user planted.
+package files
+
+import (
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/natron-cm/natron/internal/host"
+)
+
+// ModeBits are the bits that chmod sets.
+const ModeBits = fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky
+
+// Info describes a file, folder or link.
+type Info struct {
+	Mode                        fs.FileMode
+	UID, GID                    int
+	Size                        int64
+	Modified, Accessed, Changed time.Time
+	Device, Inode               uint64 // Zero where unknown.
+}
+
+// IsDir reports whether it is a folder.
+func (i Info) IsDir() bool { return i.Mode.IsDir() }
+
+// IsLink reports whether it is a symbolic link.
+func (i Info) IsLink() bool { return i.Mode&fs.ModeSymlink != 0 }
+
+// IsRegular reports whether it is a plain file.
+func (i Info) IsRegular() bool { return i.Mode.IsRegular() }
+
+// Kind names the type, for messages.
+func (i Info) Kind() string {
+	switch {
+	case i.IsDir():
+		return "directory"
+	case i.IsLink():
+		return "symlink"
+	case i.IsRegular():
+		return "file"
+	}
+	return "special file"
+}
+
+// Attributes are an owner and a mode. One that is nil stays as it is, or for
+// something new is the system's default.
+type Attributes struct {
+	UID, GID *int
+	Mode     *fs.FileMode
+}
+
+// Attributes returns the file's own owner and mode.
+func (i Info) Attributes() Attributes {
+	return Attributes{UID: &i.UID, GID: &i.GID, Mode: new(i.Mode & ModeBits)}
+}
+
+// Or fills what a leaves open from b.
+func (a Attributes) Or(b Attributes) Attributes {
+	if a.UID == nil {
+		a.UID = b.UID
+	}
+	if a.GID == nil {
+		a.GID = b.GID
+	}
+	if a.Mode == nil {
+		a.Mode = b.Mode
+	}
+	return a
+}
+
+// Differing returns those of the attributes that the file does not have. A link has no mode.
+func (a Attributes) Differing(i Info) Attributes {
+	if a.UID != nil && *a.UID == i.UID {
+		a.UID = nil
+	}
+	if a.GID != nil && *a.GID == i.GID {
+		a.GID = nil
+	}
+	if a.Mode != nil && (*a.Mode == i.Mode&ModeBits || i.IsLink()) {
+		a.Mode = nil
+	}
+	return a
+}
+
+// IsZero reports whether nothing is asked for.
+func (a Attributes) IsZero() bool { return a == Attributes{} }
+
+// orUmask gives something new the mode that follows from a state's umask argument.
+func (a Attributes) orUmask(h host.Reader, widest fs.FileMode) Attributes {
+	if a.Mode == nil && h.Defaults.Umask != nil {
+		a.Mode = new(widest &^ *h.Defaults.Umask)
+	}
+	return a
+}
+
+func (i Info) with(a Attributes) Info {
+	a = a.Or(i.Attributes())
+	i.UID, i.GID, i.Mode = *a.UID, *a.GID, i.Mode&^ModeBits|*a.Mode
+	return i
+}
+
+func specialBits() [3]fs.FileMode { return [3]fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} }
+
+// FromUnix converts Unix bits such as 02755.
+func FromUnix(bits uint32) fs.FileMode {
+	mode := fs.FileMode(bits).Perm()
+	for i, special := range specialBits() {
+		if bits&(0o1000<<i) != 0 {
+			mode |= special
+		}
+	}
+	return mode
+}
+
+// Octal writes a mode with four digits, as 0644.
+func Octal(mode fs.FileMode) string {
+	bits := uint32(mode.Perm())
+	for i, special := range specialBits() {
+		if mode&special != 0 {
+			bits |= 0o1000 << i
+		}
+	}
+	return fmt.Sprintf("%04o", bits)
+}

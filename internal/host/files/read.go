@@ -1,0 +1,169 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/natron-cm/natron/internal/host"
+)
+
+// IsMissing reports whether err says that there is nothing at a path.
+func IsMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// Stat describes what path leads to.
+func Stat(h host.Reader, path string) (Info, error) {
+	n, err := find(h, path, true)
+	return n.info, err
+}
+
+// Lstat describes path itself, even if it is a link.
+func Lstat(h host.Reader, path string) (Info, error) {
+	n, err := find(h, path, false)
+	return n.info, err
+}
+
+// Look is Lstat for a caller to whom a missing path is no error.
+func Look(h host.Reader, path string) (info Info, found bool, err error) {
+	info, err = Lstat(h, path)
+	if IsMissing(err) {
+		return info, false, nil
+	}
+	return info, err == nil, err
+}
+
+// Exists reports whether path leads to anything.
+func Exists(h host.Reader, path string) bool {
+	_, err := Stat(h, path)
+	return err == nil
+}
+
+// IsDir reports whether path leads to a folder.
+func IsDir(h host.Reader, path string) bool {
+	info, err := Stat(h, path)
+	return err == nil && info.IsDir()
+}
+
+// Readlink returns a link's text.
+func Readlink(h host.Reader, path string) (string, error) {
+	n, err := find(h, path, false)
+	if err != nil {
+		return "", err
+	}
+	return n.readlink()
+}
+
+// ContentOf returns the content of the file that path leads to, which info describes.
+// Nothing is read until the content is used, and later steps of a dry run do not change it.
+func ContentOf(h host.Reader, path string, info Info) Content {
+	var err error
+	if !forecastOf(h).isEmpty() {
+		var n node
+		if n, err = find(h, path, true); err == nil && n.real == "" {
+			return n.content
+		}
+		path = n.real
+	}
+	return Stream(info.Size, nil, func(context.Context) (io.ReadCloser, error) {
+		if err != nil {
+			return nil, err
+		}
+		return openToRead(path)
+	})
+}
+
+// openToRead does not block, so that a pipe put in a file's place cannot hang a run.
+func openToRead(path string) (io.ReadCloser, error) {
+	return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+}
+
+// Open returns the content of the plain file that path leads to.
+func Open(h host.Reader, path string) (Content, Info, error) {
+	info, err := Stat(h, path)
+	if err == nil && !info.IsRegular() {
+		err = fmt.Errorf("%s is a %s, not a file", path, info.Kind())
+	}
+	return ContentOf(h, path, info), info, err
+}
+
+// Read returns a whole plain file.
+func Read(h host.Reader, path string) ([]byte, error) {
+	content, _, err := Open(h, path)
+	if err != nil {
+		return nil, err
+	}
+	return content.Read(context.Background())
+}
+
+// Entry is something in a folder.
+type Entry struct {
+	Name string
+	Info
+}
+
+// ReadDir lists a folder, sorted by name. Links in it are not followed.
+func ReadDir(h host.Reader, path string) ([]Entry, error) {
+	n, err := find(h, path, true)
+	if err != nil {
+		return nil, err
+	}
+	if !n.info.IsDir() {
+		return nil, &fs.PathError{Op: "list", Path: path, Err: syscall.ENOTDIR}
+	}
+	names := slices.Collect(maps.Keys(n.children))
+	if n.real != "" {
+		listed, err := os.ReadDir(n.real)
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range listed {
+			names = append(names, e.Name())
+		}
+	}
+	slices.Sort(names)
+	entries := make([]Entry, 0, len(names))
+	for _, name := range slices.Compact(names) {
+		child, err := n.child(name)
+		if err == nil {
+			entries = append(entries, Entry{name, child.info})
+		} else if !IsMissing(err) {
+			return nil, err
+		}
+	}
+	return entries, nil
+}
+
+// Walk visits everything below a folder, parents first, and never follows a link.
+// visit may return fs.SkipDir for a folder, to pass over what is in it.
+func Walk(h host.Reader, folder string, visit func(path string, info Info) error) error {
+	entries, err := ReadDir(h, folder)
+	if err != nil {
+		return err
+	}
+	for _, e := range entries {
+		path := filepath.Join(folder, e.Name)
+		err := visit(path, e.Info)
+		if err == nil && e.IsDir() {
+			err = Walk(h, path, visit)
+		}
+		if err != nil && !errors.Is(err, fs.SkipDir) {
+			return err
+		}
+	}
+	return nil
+}
+
+// Within reports whether the clean path is folder or lies below it, going by the names alone.
+func Within(folder, path string) bool {
+	relative, err := filepath.Rel(folder, path)
+	return err == nil && filepath.IsLocal(relative)
+}

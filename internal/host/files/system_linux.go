@@ -1,0 +1,68 @@
+package files
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+func timesOf(raw *syscall.Stat_t) (accessed, changed syscall.Timespec) { return raw.Atim, raw.Ctim }
+
+// inheritExtended gives a new file the ACL, security label and other extended attributes
+// of the one that it will replace.
+func inheritExtended(folder *os.Root, name string, file *os.File) error {
+	to := int(file.Fd())
+	// The folder's default ACL must not grant what the old file did not.
+	if err := unix.Fremovexattr(to, "system.posix_acl_access"); err != nil && !isNoAttribute(err) {
+		return fmt.Errorf("dropping the inherited ACL: %w", err)
+	}
+	err := withOpen(folder, name, func(old *os.File) error { return copyExtended(int(old.Fd()), to) })
+	if errors.Is(err, fs.ErrPermission) && !privileged() {
+		return nil // Some attributes are only root's to copy.
+	}
+	return err
+}
+
+func copyExtended(from, to int) error {
+	names, err := readExtended(func(buffer []byte) (int, error) { return unix.Flistxattr(from, buffer) })
+	if err != nil {
+		return err
+	}
+	for name := range strings.SplitSeq(string(names), "\x00") {
+		switch name {
+		case "", "security.capability", "security.ima", "security.evm": // These vouch for the old content.
+			continue
+		}
+		data, err := readExtended(func(buffer []byte) (int, error) { return unix.Fgetxattr(from, name, buffer) })
+		if err == nil {
+			err = unix.Fsetxattr(to, name, data, 0)
+		}
+		if err != nil && !isNoAttribute(err) {
+			return fmt.Errorf("keeping the extended attribute %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// readExtended asks for the size and then the data. What is absent or not supported is empty.
+func readExtended(read func([]byte) (int, error)) ([]byte, error) {
+	size, err := read(nil)
+	if isNoAttribute(err) || err == nil && size == 0 {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	data := make([]byte, size)
+	size, err = read(data)
+	return data[:max(size, 0)], err
+}
+
+func isNoAttribute(err error) bool {
+	return errors.Is(err, unix.ENODATA) || errors.Is(err, unix.ENOTSUP)
+}
