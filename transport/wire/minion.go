@@ -1,0 +1,87 @@
+package wire
+
+import "github.com/natron-cm/natron/internal/tree"
+
+// No message here names its sender: that comes from the certificate, by way of the subject.
+
+// Hello introduces a minion on each new connection, and again when its grains change.
+type Hello struct {
+	Release    string `cbor:"1,keyasint"` // Natron's version.
+	Grains     Data   `cbor:"2,keyasint"`
+	Connection uint64 `cbor:"3,keyasint"`           // The broker's number for this connection.
+	Daemon     bool   `cbor:"4,keyasint,omitempty"` // Whether the sender takes jobs.
+	Wishes     Wishes `cbor:"5,keyasint"`
+}
+
+// Wishes are the environments that a minion asks for. The master has the last word.
+type Wishes struct {
+	Saltenv   string `cbor:"1,keyasint,omitempty"`
+	Pillarenv string `cbor:"2,keyasint,omitempty"`
+}
+
+// Job orders one minion to call a function. It brings what the function is known to need.
+type Job struct {
+	ID           string        `cbor:"1,keyasint"`
+	Minion       string        `cbor:"2,keyasint"`
+	Expires      int64         `cbor:"3,keyasint"` // Unix milliseconds after which it must not start.
+	Call         Call          `cbor:"4,keyasint"`
+	Pillar       *Pillar       `cbor:"5,keyasint,omitempty"`
+	Environments []Environment `cbor:"6,keyasint,omitempty"`
+	Progress     bool          `cbor:"7,keyasint,omitempty"` // Whether anyone wants to hear of each state.
+}
+
+// JobRef names a job.
+type JobRef struct {
+	ID string `cbor:"1,keyasint"`
+}
+
+// PillarRequest asks for the sender's pillar.
+type PillarRequest struct {
+	Pillarenv string `cbor:"1,keyasint,omitempty"`
+}
+
+// Pillar is a host's pillar, or the reasons why it has none.
+type Pillar struct {
+	Data   Data     `cbor:"1,keyasint,omitempty"`
+	Errors []string `cbor:"2,keyasint,omitempty"`
+}
+
+// Environment names the snapshot of one environment's files.
+type Environment struct {
+	Name     string   `cbor:"1,keyasint"`
+	Manifest tree.Sum `cbor:"2,keyasint"`
+	Size     int64    `cbor:"3,keyasint"` // Of the manifest.
+}
+
+// FilesRequest asks for whole files by their contents' hashes.
+type FilesRequest struct {
+	Sums []tree.Sum `cbor:"1,keyasint"`
+}
+
+// ChunkRequest asks for part of a file.
+type ChunkRequest struct {
+	Sum    tree.Sum `cbor:"1,keyasint"`
+	Offset int64    `cbor:"2,keyasint"`
+	Length int      `cbor:"3,keyasint"`
+}
+
+// MaxFetch is the most bytes that one FilesRequest or ChunkRequest may ask for.
+const MaxFetch = 256 << 10
+
+// Step is one finished state.
+type Step struct {
+	Key    string `cbor:"1,keyasint"`
+	Result Data   `cbor:"2,keyasint"`
+}
+
+// ProgressReport carries the states that have finished since the last one.
+type ProgressReport struct {
+	Job   string `cbor:"1,keyasint"`
+	Steps []Step `cbor:"2,keyasint"`
+}
+
+// Result ends a job on one minion.
+type Result struct {
+	Job    string `cbor:"1,keyasint"`
+	Answer Answer `cbor:"2,keyasint"`
+}
