@@ -1,31 +1,41 @@
 package config
 
-import (
-	"path/filepath"
-
-	"github.com/natron-cm/natron/internal/args"
-	"github.com/natron-cm/natron/internal/value"
-)
+import "github.com/natron-cm/natron/internal/value"
 
 // Master is the master's configuration, which the operator's commands read too.
 type Master struct {
 	Common
-	Interface string `arg:"interface" default:"0.0.0.0"` // The address to listen on.
-	RetPort   int    `arg:"ret_port" default:"4506"`     // The one port that minions and operators connect to.
-	Timeout   int    `arg:"timeout" default:"5"`         // The default of -t, in seconds.
+	Interface string  `arg:"interface" default:"0.0.0.0"` // The address to listen on.
+	RetPort   int     `arg:"ret_port" default:"4506"`     // The one port that minions and operators connect to.
+	Timeout   float64 `arg:"timeout" default:"5"`         // The default of -t: seconds of silence after which the master checks on a minion.
 	MasterTrust
 	MasterFleet
 }
 
+// LoadMaster reads the file master in dir, and what it includes. An empty dir means the
+// usual folder. The overrides, from the command line, replace what the files say.
+func LoadMaster(dir string, overrides ...value.Entry) (*Master, error) {
+	s, err := read(masterRole, dir, overrides)
+	if err != nil {
+		return nil, err
+	}
+	return newMaster(s)
+}
+
 // DefaultMaster returns the settings of a master that keeps all its files under rootDir.
 func DefaultMaster(rootDir string) *Master {
+	return must(newMaster(confined(masterRole, rootDir)))
+}
+
+func newMaster(s *settings) (*Master, error) {
 	m := &Master{}
-	_ = args.Bind(m, nil, nil)
-	m.RootDir, m.Dir = rootDir, filepath.Join(rootDir, "etc/salt")
-	m.CacheDir, m.PKIDir = filepath.Join(rootDir, "var/cache/salt/master"), filepath.Join(rootDir, "etc/salt/pki/master")
-	m.SockDir = filepath.Join(rootDir, "var/run/salt/master")
-	m.Opts = value.MapOf()
-	return m
+	if err := s.bind(m, &m.Common); err != nil {
+		return nil, err
+	}
+	if err := checkPort(s.given, "ret_port", m.RetPort); err != nil {
+		return nil, err
+	}
+	return m, nil
 }
 
 // ForHost returns the settings with which the master renders a host's pillar: its own, under that host's id.
