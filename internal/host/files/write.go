@@ -24,12 +24,17 @@ func Write(ctx context.Context, w host.Writer, path string, c Content, a Attribu
 
 // WriteAtomic is Write for Natron's own stores. The file is on disk for good when it returns.
 func WriteAtomic(path string, data []byte, perm fs.FileMode) error {
+	return Store(context.Background(), path, Bytes(data), perm)
+}
+
+// Store is WriteAtomic for content of any size.
+func Store(ctx context.Context, path string, c Content, perm fs.FileMode) error {
 	folder, err := os.OpenRoot(filepath.Dir(path))
 	if err != nil {
 		return err
 	}
 	defer folder.Close()
-	if err := replace(context.Background(), host.Reader{}, folder, filepath.Base(path), Bytes(data), Attributes{Mode: &perm}); err != nil {
+	if err := replace(ctx, host.Reader{}, folder, filepath.Base(path), c, Attributes{Mode: &perm}); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return syncFolder(folder)
