@@ -6,11 +6,10 @@ import "github.com/natron-cm/natron/internal/tree"
 
 // Hello introduces a minion on each new connection, and again when its grains change.
 type Hello struct {
-	Release    string `cbor:"1,keyasint"` // Natron's version.
-	Grains     Data   `cbor:"2,keyasint"`
-	Connection uint64 `cbor:"3,keyasint"`           // The broker's number for this connection.
-	Daemon     bool   `cbor:"4,keyasint,omitempty"` // Whether the sender takes jobs.
-	Wishes     Wishes `cbor:"5,keyasint"`
+	Release string `cbor:"1,keyasint"` // Natron's version.
+	Grains  Data   `cbor:"2,keyasint"`
+	Daemon  bool   `cbor:"3,keyasint,omitempty"` // Whether the sender takes jobs.
+	Wishes  Wishes `cbor:"4,keyasint"`
 }
 
 // Wishes are the environments that a minion asks for. The master has the last word.
@@ -33,6 +32,12 @@ type Job struct {
 // JobRef names a job.
 type JobRef struct {
 	ID string `cbor:"1,keyasint"`
+}
+
+// Alive says that a minion is answering, and whether it has the job that was asked about.
+type Alive struct {
+	Job     string `cbor:"1,keyasint"`
+	Running bool   `cbor:"2,keyasint,omitempty"`
 }
 
 // PillarRequest asks for the sender's pillar.

@@ -48,6 +48,6 @@ type Event struct {
 	Kind   EventKind `cbor:"1,keyasint"`
 	Minion string    `cbor:"2,keyasint"`
 	Steps  []Step    `cbor:"3,keyasint,omitempty"`
-	Answer *Answer   `cbor:"4,keyasint,omitempty"`
+	Answer Answer    `cbor:"4,keyasint,omitzero"`
 	Reason string    `cbor:"5,keyasint,omitempty"` // Why there is no answer.
 }

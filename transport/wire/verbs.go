@@ -12,14 +12,15 @@ const (
 	GetFiles   Verb[FilesRequest, [][]byte] = "files"    // Fetch small files, several at once.
 	GetChunk   Verb[ChunkRequest, Raw]      = "chunk"    // Fetch part of a large file, or of a manifest.
 	ConfirmJob Verb[JobRef, bool]           = "confirm"  // Ask whether a job that looks expired is still wanted.
+	SayAlive   Verb[Alive, Empty]           = "alive"    // Answer CheckJob.
 	Report     Verb[ProgressReport, Empty]  = "progress" // Report states as they finish.
 	Return     Verb[Result, Empty]          = "return"   // Report a job's result.
 )
 
 // What the master asks of a minion.
 const (
-	StartJob Verb[Job, Empty]   = "job"   // Run a job. The result comes with Return.
-	CheckJob Verb[JobRef, bool] = "check" // Ask whether a job is still running.
+	StartJob Verb[Job, Empty]    = "job"   // Run a job. The result comes with Return.
+	CheckJob Verb[JobRef, Empty] = "check" // Ask for a sign of life. It comes with SayAlive.
 )
 
 // What an operator asks of the master.

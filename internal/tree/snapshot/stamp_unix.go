@@ -1,0 +1,20 @@
+//go:build unix
+
+package snapshot
+
+import (
+	"io/fs"
+	"os"
+	"syscall"
+)
+
+// openFlags keep a file that was swapped for a pipe from hanging the walk.
+const openFlags = os.O_RDONLY | syscall.O_NONBLOCK
+
+func stampOf(info fs.FileInfo) (stamp, bool) {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	if !ok {
+		return stamp{}, false
+	}
+	return stamp{stat.Dev, stat.Ino, info.Size(), info.ModTime().UnixNano(), changeTime(stat)}, true
+}

@@ -1,0 +1,11 @@
+package snapshot
+
+import (
+	"io/fs"
+	"os"
+)
+
+const openFlags = os.O_RDONLY
+
+// stampOf has nothing to go by: a listing here has no change time, and a program can set the others.
+func stampOf(fs.FileInfo) (stamp, bool) { return stamp{}, false }

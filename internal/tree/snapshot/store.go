@@ -1,0 +1,174 @@
+package snapshot
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/natron-cm/natron/internal/tree"
+	"github.com/natron-cm/natron/transport/wire"
+)
+
+// Options says what a Store serves.
+type Options struct {
+	Folder  string // Where contents are kept. It is emptied first.
+	Roots   []tree.Root
+	Private []string                     // Files and folders that are never served, by whatever link they are reached.
+	Ignore  func(name, path string) bool // If set, what to leave out, by its name in the tree and its configured path.
+}
+
+// Store takes snapshots, and keeps their contents for as long as any is held.
+type Store struct {
+	options      Options
+	blobs        *blobs
+	environments map[string]*environment
+
+	mu   sync.Mutex
+	held []*Snapshot
+}
+
+type environment struct {
+	root tree.Root
+
+	mu     sync.Mutex // Held for the length of a walk.
+	latest *Snapshot
+	began  time.Time // When the walk that gave or confirmed latest began.
+	hashes map[stamp]tree.Sum
+}
+
+// Snapshot is one environment at one moment.
+type Snapshot struct {
+	Environment string
+	Sum         tree.Sum // Of the encoded Manifest, which is served like a file.
+	Size        int64
+
+	store    *Store
+	manifest Manifest
+	contents map[tree.Sum]int64 // Sizes.
+	holders  int
+}
+
+// ErrNotHeld is the error for contents that are in no snapshot that the asker may read.
+var ErrNotHeld = fmt.Errorf("the master holds no such file: %w", fs.ErrNotExist)
+
+// Open makes an empty Store.
+func Open(options Options) (*Store, error) {
+	s := &Store{options: options, environments: map[string]*environment{}}
+	for _, root := range options.Roots {
+		s.environments[root.Environment] = &environment{root: root}
+	}
+	var err error
+	s.blobs, err = openBlobs(options.Folder)
+	return s, err
+}
+
+// Names lists the environments in their configured order.
+func (s *Store) Names() []string { return tree.Local(s.options.Roots).Names() }
+
+// Take returns a snapshot that has every edit saved before the call. The caller must release it.
+func (s *Store) Take(ctx context.Context, name string) (*Snapshot, error) {
+	asked := time.Now()
+	env, ok := s.environments[name]
+	if !ok {
+		return nil, tree.UnknownEnvironment(name, s.Names())
+	}
+	env.mu.Lock()
+	defer env.mu.Unlock()
+	// Those who queued behind one walk share the next.
+	if env.latest == nil || !env.began.After(asked) {
+		if err := s.refresh(ctx, env); err != nil {
+			return nil, fmt.Errorf("cannot take a snapshot of the environment %s: %w", name, err)
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	env.latest.holders++
+	return env.latest, nil
+}
+
+func (s *Store) refresh(ctx context.Context, env *environment) error {
+	if env.latest != nil {
+		if cleared, err := s.blobs.heal(env.latest.Sum); err != nil {
+			return err
+		} else if cleared {
+			env.latest.Release()
+			env.latest, env.hashes = nil, nil
+		}
+	}
+	w := newWalk(s, env)
+	defer func() { s.blobs.release(w.contents) }()
+	if err := w.run(ctx, env.root.Folders); err != nil {
+		return err
+	}
+	slices.SortFunc(w.manifest, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
+	if env.latest == nil || !slices.Equal(w.manifest, env.latest.manifest) {
+		encoded, err := wire.Marshal(w.manifest)
+		if err != nil {
+			return err
+		}
+		sum, size, err := s.blobs.add(bytes.NewReader(encoded))
+		if err != nil {
+			return err
+		}
+		w.keep(sum, size)
+		next := &Snapshot{
+			Environment: env.root.Environment, Sum: sum, Size: size,
+			store: s, manifest: w.manifest, contents: w.contents, holders: 1,
+		}
+		w.contents = nil
+		s.mu.Lock()
+		s.held = append(s.held, next)
+		s.mu.Unlock()
+		if env.latest != nil {
+			env.latest.Release()
+		}
+		env.latest = next
+	}
+	env.began, env.hashes = w.began, w.hashes
+	return nil
+}
+
+// Release lets go of the snapshot.
+func (s *Snapshot) Release() {
+	store := s.store
+	store.mu.Lock()
+	s.holders--
+	unused := s.holders == 0
+	if unused {
+		store.held = slices.DeleteFunc(store.held, func(held *Snapshot) bool { return held == s })
+	}
+	store.mu.Unlock()
+	if unused {
+		store.blobs.release(s.contents)
+	}
+}
+
+// Size finds contents in the held snapshots of the given environments.
+func (s *Store) Size(environments []string, sum tree.Sum) (int64, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, held := range s.held {
+		if size, ok := held.contents[sum]; ok && slices.Contains(environments, held.Environment) {
+			return size, nil
+		}
+	}
+	return 0, ErrNotHeld
+}
+
+// Read returns part of the contents that Size finds.
+func (s *Store) Read(environments []string, sum tree.Sum, offset int64, length int) ([]byte, error) {
+	size, err := s.Size(environments, sum)
+	if err != nil {
+		return nil, err
+	}
+	if offset < 0 || length < 0 || offset > size-int64(length) {
+		return nil, errors.New("the range lies outside the file")
+	}
+	return s.blobs.read(sum, offset, length)
+}
