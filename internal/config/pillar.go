@@ -1,6 +1,6 @@
 package config
 
-// Pillar holds the settings of pillar and top files.
+// Pillar holds the settings of pillar, top files and grains.
 type Pillar struct {
 	Pillarenv            string `arg:"pillarenv"`                                                                             // The only pillar environment to use. All are merged if unset.
 	PillarenvFromSaltenv bool   `arg:"pillarenv_from_saltenv"`                                                                // With no pillarenv, use the run's saltenv.
@@ -13,4 +13,8 @@ type Pillar struct {
 	EnvOrder         []string `arg:"env_order"`                                                                // The environments whose state top files are read, in order.
 	DefaultTop       string   `arg:"default_top" default:"base"`                                               // With the strategy same, the top file for environments that have none.
 	StateTopSaltenv  string   `arg:"state_top_saltenv"`                                                        // The only environment whose state top file is read.
+
+	GrainsDeepMerge bool     `arg:"grains_deep_merge"`                     // Merge the grains file and setting into a detected mapping, in place of replacing it.
+	FactsDirs       []string `arg:"external_facts_dirs" default:"facts.d"` // Folders of external facts; a relative one lies in the configuration folder. The first wins.
+	FactsTimeout    float64  `arg:"external_facts_timeout" default:"30"`   // Seconds that a program in such a folder may take.
 }
