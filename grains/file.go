@@ -1,0 +1,98 @@
+package grains
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/natron-cm/natron/internal/config"
+	"github.com/natron-cm/natron/internal/diag"
+	"github.com/natron-cm/natron/internal/host/files"
+	"github.com/natron-cm/natron/internal/saltyaml"
+	"github.com/natron-cm/natron/internal/textfile"
+	"github.com/natron-cm/natron/internal/value"
+)
+
+// editing keeps jobs that run side by side from losing each other's grains.
+var editing sync.Mutex
+
+func filePath(cfg *config.Minion) string { return filepath.Join(cfg.Dir, "grains") }
+
+// Store sets a top-level grain in the grains file.
+func Store(cfg *config.Minion, key string, v value.Value) error {
+	return StoreAll(cfg, value.MapOf(key, v))
+}
+
+// StoreAll sets several top-level grains in the grains file at once.
+func StoreAll(cfg *config.Minion, grains *value.Map) error {
+	return edit(cfg, func(stored *value.Map) { stored.Update(grains) })
+}
+
+// Delete removes a top-level grain from the grains file.
+func Delete(cfg *config.Minion, key string) error {
+	return edit(cfg, func(stored *value.Map) { stored.Delete(key) })
+}
+
+func edit(cfg *config.Minion, change func(stored *value.Map)) error {
+	editing.Lock()
+	defer editing.Unlock()
+	stored, err := readFile(cfg)
+	if err != nil {
+		return err
+	}
+	change(stored)
+	text, err := value.AppendJSON(nil, stored, value.JSONOptions{Indent: value.Spaces(2)})
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(cfg.Dir, 0o755); err != nil {
+		return err
+	}
+	path, mode := filePath(cfg), fs.FileMode(0o644)
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode().Perm()
+	}
+	return files.WriteAtomic(path, text, mode)
+}
+
+func readFile(cfg *config.Minion) (*value.Map, error) {
+	file, err := readText(filePath(cfg))
+	if errors.Is(err, fs.ErrNotExist) {
+		return value.NewMap(0), nil
+	} else if err != nil {
+		return nil, err
+	}
+	return parseYAML(file)
+}
+
+func readText(path string) (*diag.File, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	text, err := textfile.Clean(path, data)
+	return &diag.File{Name: path, Path: path, Text: text}, err
+}
+
+func parseYAML(file *diag.File) (*value.Map, error) {
+	v, err := saltyaml.Load(file.Text, file)
+	if err != nil {
+		return nil, err
+	}
+	return mapping(file, v)
+}
+
+func mapping(file *diag.File, v value.Value) (*value.Map, error) {
+	switch v := v.(type) {
+	case nil:
+		return value.NewMap(0), nil
+	case *value.Map:
+		return v, nil
+	}
+	return nil, diag.Errorf(file.Locate(1, 0), "want names and values such as \"role: web\", not a %s", value.TypeName(v))
+}
