@@ -43,6 +43,9 @@ func (s *Scope) Invoke(ctx context.Context, request Request) (Result, error) {
 	if err := args.Bind(target, request.Args, request.Kwargs); err != nil {
 		return Result{}, fmt.Errorf("%s: %s", f.Name, err.Error())
 	}
+	if f.Effect != Computes {
+		s.Observe()
+	}
 	outer := *s.retcode
 	defer s.SetRetcode(outer)
 	s.SetRetcode(0)

@@ -43,9 +43,10 @@ type Scope struct {
 	Test    bool        // Whether a dry run is under way. It is for templates' opts, never for plans.
 	Memo    *memo.Store // For what a package keeps as long as the job lasts.
 
-	writer  host.Writer
-	pillar  *lazyPillar
-	retcode *int
+	writer   host.Writer
+	pillar   *lazyPillar
+	retcode  *int
+	observed *bool
 }
 
 type lazyPillar struct {
@@ -56,7 +57,7 @@ type lazyPillar struct {
 
 // NewScope starts a job.
 func NewScope(setup Setup) *Scope {
-	s := &Scope{Setup: setup, Saltenv: setup.Config.Saltenv, Test: setup.Config.Test, Memo: &memo.Store{}, retcode: new(int)}
+	s := &Scope{Setup: setup, Saltenv: setup.Config.Saltenv, Test: setup.Config.Test, Memo: &memo.Store{}, retcode: new(int), observed: new(bool)}
 	if s.Saltenv == "" {
 		s.Saltenv = "base"
 	}
@@ -112,3 +113,10 @@ func (s *Scope) WithHost(h host.Writer) *Scope {
 
 // SetRetcode sets the exit code of the function that is running, as cmd.run does.
 func (s *Scope) SetRetcode(code int) { *s.retcode = code }
+
+// Observe records that the job has looked at the host, the clock, the network or randomness,
+// so that what it has computed may not be cached. Invoke does so for a function that is not Pure.
+func (s *Scope) Observe() { *s.observed = true }
+
+// Observed reports whether Observe has been called.
+func (s *Scope) Observed() bool { return *s.observed }

@@ -21,7 +21,17 @@ type Entry struct {
 type Map struct {
 	entries []Entry
 	index   map[string]int32 // By indexKey.
+	watcher Watcher
 }
+
+// Watcher learns which of a map's own keys a result can depend on.
+type Watcher interface {
+	Read(key string) // The key was looked up, whether or not it is there.
+	ReadAll()
+}
+
+// Watch tells w, or nobody if it is nil, of every later use of the map. Copies are not watched.
+func (m *Map) Watch(w Watcher) { m.watcher = w }
 
 // NewMap makes a map with room for size entries.
 func NewMap(size int) *Map { return &Map{entries: make([]Entry, 0, size)} }
@@ -42,6 +52,9 @@ func (m *Map) Len() int { return len(m.Entries()) }
 func (m *Map) Entries() []Entry {
 	if m == nil {
 		return nil
+	}
+	if m.watcher != nil {
+		m.watcher.ReadAll()
 	}
 	return m.entries
 }
@@ -165,7 +178,7 @@ func (m *Map) find(key Value) int {
 	if text, ok := key.(string); ok {
 		return m.findString(text)
 	}
-	if m != nil && m.index != nil {
+	if m != nil && m.index != nil && m.watcher == nil {
 		return m.indexed(indexKey(key))
 	}
 	return slices.IndexFunc(m.Entries(), func(e Entry) bool { return Equal(e.Key, key) })
@@ -174,6 +187,9 @@ func (m *Map) find(key Value) int {
 func (m *Map) findString(key string) int {
 	if m == nil {
 		return -1
+	}
+	if m.watcher != nil {
+		m.watcher.Read(key)
 	}
 	if m.index != nil {
 		return m.indexed(stringKey(key))
