@@ -31,7 +31,10 @@ func Master() Address { return Address{} }
 // NewAddress gives a process an address, which it keeps across connections.
 func NewAddress(p Principal) Address { return Address{p, rand.Text()[:sessionLength]} }
 
-const sessionLength = 12
+const (
+	sessionLength   = 12
+	sessionAlphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567" // That of rand.Text.
+)
 
 func (a Address) String() string {
 	if a == Master() {

@@ -58,7 +58,7 @@ func (c *Conn) Serve(routes []Route, bounced func(to Address, tag string)) error
 func parseAddress(subject string) (from Address, last string, ok bool) {
 	p, rest, ok := ParseFrom(subject)
 	session, last, _ := strings.Cut(rest, ".")
-	plain := len(session) == sessionLength && !strings.ContainsFunc(strings.ToLower(session), escaped)
+	plain := len(session) == sessionLength && strings.Trim(session, sessionAlphabet) == ""
 	return Address{p, session}, last, ok && plain
 }
 

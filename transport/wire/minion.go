@@ -40,11 +40,6 @@ type Alive struct {
 	Running bool   `cbor:"2,keyasint,omitempty"`
 }
 
-// PillarRequest asks for the sender's pillar.
-type PillarRequest struct {
-	Pillarenv string `cbor:"1,keyasint,omitempty"`
-}
-
 // Pillar is a host's pillar, or the reasons why it has none.
 type Pillar struct {
 	Data   Data     `cbor:"1,keyasint,omitempty"`

@@ -4,11 +4,12 @@ import "time"
 
 // Submission asks the master to run a job.
 type Submission struct {
-	Target   string        `cbor:"1,keyasint"`
-	Kind     string        `cbor:"2,keyasint"` // Of target, under Salt's name.
-	Call     Call          `cbor:"3,keyasint"`
-	Timeout  time.Duration `cbor:"4,keyasint,omitempty"` // The silence after which the master checks on a minion.
-	Progress bool          `cbor:"5,keyasint,omitempty"`
+	Target    string        `cbor:"1,keyasint"`
+	Kind      string        `cbor:"2,keyasint"` // Of target, under Salt's name.
+	Call      Call          `cbor:"3,keyasint"`
+	Timeout   time.Duration `cbor:"4,keyasint,omitempty"` // The silence after which the master checks on a minion.
+	Progress  bool          `cbor:"5,keyasint,omitempty"`
+	Delimiter string        `cbor:"6,keyasint,omitempty"` // Between the keys of a grain or pillar target.
 }
 
 // Accepted says that a job has started, and who must answer. With no minions there is no job.

@@ -6,7 +6,7 @@ type Verb[Request, Reply any] string
 // What a minion asks of the master.
 const (
 	SayHello   Verb[Hello, Empty]           = "hello"    // Report grains and, from a daemon, ask for jobs.
-	GetPillar  Verb[PillarRequest, Pillar]  = "pillar"   // Compile the sender's pillar.
+	GetPillar  Verb[Wishes, Pillar]         = "pillar"   // Compile the sender's pillar.
 	HoldFiles  Verb[JobRef, []Environment]  = "hold"     // Take a snapshot for a job that came without one.
 	DropFiles  Verb[JobRef, Empty]          = "drop"     // Let go of what HoldFiles took.
 	GetFiles   Verb[FilesRequest, [][]byte] = "files"    // Fetch small files, several at once.

@@ -1,0 +1,174 @@
+package remote
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/natron-cm/natron/internal/tree"
+	"github.com/natron-cm/natron/internal/tree/snapshot"
+	"github.com/natron-cm/natron/transport/wire"
+)
+
+const (
+	// generationBytes is half of what the cache holds in memory.
+	generationBytes = 1 << 20
+	// blockBytes is the least room that a file is taken to need on disk, and entryBytes in memory.
+	blockBytes = 4 << 10
+	entryBytes = 128
+)
+
+// Cache keeps the master's files by hash, so it is never stale. What it reads from disk it
+// checks, so it needs no syncing, and a daemon and `natron call` can share a folder.
+// A cache that cannot be written makes jobs slower, and never fails them.
+type Cache struct {
+	folder string
+	limit  int64
+	log    *slog.Logger
+
+	mu        sync.Mutex
+	young     map[tree.Sum]cached
+	old       map[tree.Sum]cached // What young was when it last filled up.
+	youngSize int
+	room      int64 // What may be written before the folder is measured again.
+	manifests map[string]parsedManifest
+}
+
+type cached struct {
+	data []byte
+	used bool // A file that was only fetched ahead stays off the disk.
+}
+
+type parsedManifest struct {
+	sum      tree.Sum
+	manifest snapshot.Manifest
+}
+
+// NewCache makes a cache that keeps about limit bytes in folder.
+func NewCache(folder string, limit int64, log *slog.Logger) *Cache {
+	return &Cache{folder: folder, limit: limit, log: log, young: map[tree.Sum]cached{}, manifests: map[string]parsedManifest{}}
+}
+
+func (c *Cache) path(sum tree.Sum) string {
+	return filepath.Join(c.folder, hex.EncodeToString(sum[:]))
+}
+
+func (c *Cache) recall(sum tree.Sum) (cached, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	entry, ok := c.young[sum]
+	if !ok {
+		entry, ok = c.old[sum]
+	}
+	return entry, ok
+}
+
+func (c *Cache) remember(sum tree.Sum, entry cached) {
+	if len(entry.data) > wire.MaxFetch {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if _, ok := c.young[sum]; !ok {
+		if c.youngSize += entryBytes + len(entry.data); c.youngSize > generationBytes {
+			c.old, c.young, c.youngSize = c.young, map[tree.Sum]cached{}, entryBytes+len(entry.data)
+		}
+	}
+	c.young[sum] = entry
+}
+
+func (c *Cache) has(sum tree.Sum) bool {
+	if _, ok := c.recall(sum); ok {
+		return true
+	}
+	_, err := os.Stat(c.path(sum))
+	return err == nil
+}
+
+func (c *Cache) get(sum tree.Sum) ([]byte, bool) {
+	entry, ok := c.recall(sum)
+	switch {
+	case !ok:
+		data, err := os.ReadFile(c.path(sum))
+		if err != nil || sha256.Sum256(data) != sum {
+			return nil, false
+		}
+		entry.data = data
+		_ = os.Chtimes(c.path(sum), time.Time{}, time.Now()) // It only orders the pruning.
+	case !entry.used:
+		c.write(sum, entry.data)
+	}
+	c.remember(sum, cached{entry.data, true})
+	return entry.data, true
+}
+
+func (c *Cache) put(sum tree.Sum, data []byte) {
+	c.remember(sum, cached{data, true})
+	c.write(sum, data)
+}
+
+func (c *Cache) write(sum tree.Sum, data []byte) {
+	size, slack := int64(max(len(data), blockBytes)), c.limit/4
+	if size > slack {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var err error
+	if c.room < size {
+		c.room, err = c.prune(c.limit - slack)
+	}
+	if err == nil {
+		c.room -= size
+		err = os.WriteFile(c.path(sum), data, 0o600)
+	}
+	if err != nil {
+		c.room = 0
+		c.log.Info("cannot cache a file", "error", err)
+	}
+}
+
+// prune removes the files that were used longest ago until the rest fit in keep bytes, and returns the room left.
+func (c *Cache) prune(keep int64) (int64, error) {
+	if err := os.MkdirAll(c.folder, 0o700); err != nil {
+		return 0, err
+	}
+	entries, err := os.ReadDir(c.folder)
+	if err != nil {
+		return 0, err
+	}
+	files := make([]fs.FileInfo, 0, len(entries))
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			files = append(files, info)
+		}
+	}
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	var kept int64
+	for _, file := range files {
+		if size := max(file.Size(), blockBytes); kept+size <= keep || os.Remove(filepath.Join(c.folder, file.Name())) != nil {
+			kept += size
+		}
+	}
+	return c.limit - kept, nil
+}
+
+// manifest returns an environment's manifest, if it is the one that was parsed last.
+func (c *Cache) manifest(env wire.Environment) (snapshot.Manifest, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	last, ok := c.manifests[env.Name]
+	return last.manifest, ok && last.sum == env.Manifest
+}
+
+func (c *Cache) keepManifest(env wire.Environment, manifest snapshot.Manifest) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.manifests[env.Name] = parsedManifest{env.Manifest, manifest}
+}

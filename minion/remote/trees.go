@@ -1,0 +1,109 @@
+// Package remote is the master's file roots as a minion reads them: through one
+// snapshot for each job, and a cache of contents by hash.
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/natron-cm/natron/internal/tree"
+	"github.com/natron-cm/natron/internal/tree/snapshot"
+	"github.com/natron-cm/natron/transport"
+	"github.com/natron-cm/natron/transport/wire"
+)
+
+// Master is the requests that reading files takes.
+type Master interface {
+	Hold(ctx context.Context) ([]wire.Environment, error)
+	Files(ctx context.Context, sums []tree.Sum) ([][]byte, error)
+	Chunk(ctx context.Context, request wire.ChunkRequest) ([]byte, error)
+}
+
+// Trees implements tree.Environments for one job.
+type Trees struct {
+	master       Master
+	cache        *Cache
+	environments func() ([]wire.Environment, error)
+
+	mu    sync.Mutex
+	trees map[string]*remoteTree
+}
+
+// Open takes the snapshots that came with a job. With none, it asks for them on first use, within ctx.
+func Open(ctx context.Context, master Master, cache *Cache, given []wire.Environment) *Trees {
+	return &Trees{
+		master: master, cache: cache, trees: map[string]*remoteTree{},
+		environments: sync.OnceValues(func() ([]wire.Environment, error) {
+			if len(given) > 0 {
+				return given, nil
+			}
+			return master.Hold(ctx)
+		}),
+	}
+}
+
+// Names implements tree.Environments. If the master cannot say, it names base,
+// so that the caller meets the error in Tree and does not take the roots to be empty.
+func (t *Trees) Names() []string {
+	environments, err := t.environments()
+	if err != nil {
+		return []string{"base"}
+	}
+	names := make([]string, len(environments))
+	for i, env := range environments {
+		names[i] = env.Name
+	}
+	return names
+}
+
+// Tree implements tree.Environments.
+func (t *Trees) Tree(ctx context.Context, name string) (tree.Tree, error) {
+	environments, err := t.environments()
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(environments, func(env wire.Environment) bool { return env.Name == name })
+	if i < 0 {
+		return nil, tree.UnknownEnvironment(name, t.Names())
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.trees[name] == nil {
+		manifest, err := t.manifest(ctx, environments[i])
+		if err != nil {
+			return nil, fmt.Errorf("cannot list the files of the environment %s: %w", name, err)
+		}
+		t.trees[name] = &remoteTree{t, manifest}
+	}
+	return t.trees[name], nil
+}
+
+func (t *Trees) manifest(ctx context.Context, env wire.Environment) (snapshot.Manifest, error) {
+	if manifest, ok := t.cache.manifest(env); ok {
+		return manifest, nil
+	}
+	data, err := t.contents(ctx, snapshot.File{Sum: env.Manifest, Size: env.Size}, nil)
+	if err != nil {
+		return nil, err
+	}
+	manifest, err := snapshot.ParseManifest(data)
+	if err == nil {
+		t.cache.keepManifest(env, manifest)
+	}
+	return manifest, err
+}
+
+// held repeats a fetch that was refused, after a new snapshot. A master that has restarted
+// holds none, but still has every file that was not edited meanwhile.
+func held[T any](ctx context.Context, master Master, fetch func() (T, error)) (T, error) {
+	got, err := fetch()
+	if _, refused := errors.AsType[transport.Refusal](err); refused {
+		if _, err = master.Hold(ctx); err == nil {
+			return fetch()
+		}
+	}
+	return got, err
+}
