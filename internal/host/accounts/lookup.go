@@ -206,15 +206,3 @@ func (f forecast[E]) over(entries []E) []E {
 	}
 	return append(slices.DeleteFunc(slices.Clone(entries), f.covers), f.entries()...)
 }
-
-// ForeseeUser records, in a dry run, that a user would exist as given.
-func ForeseeUser(h host.Reader, u User) { foresee(h, u, false) }
-
-// ForeseeNoUser records, in a dry run, that a user would be gone.
-func ForeseeNoUser(h host.Reader, name string) { foresee(h, User{Name: name}, true) }
-
-// ForeseeGroup records, in a dry run, that a group would exist as given.
-func ForeseeGroup(h host.Reader, g Group) { foresee(h, g, false) }
-
-// ForeseeNoGroup records, in a dry run, that a group would be gone.
-func ForeseeNoGroup(h host.Reader, name string) { foresee(h, Group{Name: name}, true) }

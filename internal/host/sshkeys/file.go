@@ -1,0 +1,92 @@
+package sshkeys
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"github.com/natron-cm/natron/internal/host"
+	"github.com/natron-cm/natron/internal/host/accounts"
+	"github.com/natron-cm/natron/internal/host/files"
+)
+
+// maxFileSize keeps a user's own file from using up the minion's memory.
+const maxFileSize = 64 << 20
+
+// file is a file of keys, one to a line. Lines that are not edited keep their bytes.
+type file struct {
+	path   string
+	owner  *accounts.User // Nil for the system's own file.
+	exists bool
+	lines  []string // Without their \n.
+}
+
+// open reads a user's file, whose name may hold sshd's %h, %u and %U and be relative to the home
+// folder, or with no user the system's. It refuses a link that leads out of what the user owns.
+func open(ctx context.Context, h host.Reader, user, name string) (f file, err error) {
+	if user != "" {
+		owner, err := accounts.RequireUser(ctx, h, user)
+		if err != nil {
+			return f, err
+		}
+		f.owner = &owner
+		name = strings.NewReplacer("%%", "%", "%h", owner.Home, "%u", owner.Name, "%U", fmt.Sprint(owner.UID)).Replace(name)
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(owner.Home, name)
+		}
+	}
+	if !filepath.IsAbs(name) {
+		return f, fmt.Errorf("without a user, config must be an absolute path, not %q", name)
+	}
+	if f.path, err = files.Resolve(h, name); err != nil {
+		return f, err
+	}
+	content, info, err := files.Open(h, f.path)
+	switch {
+	case files.IsMissing(err):
+		return f, nil
+	case err != nil:
+		return f, err
+	case info.Size > maxFileSize:
+		return f, fmt.Errorf("%s is larger than %d MiB", f.path, maxFileSize>>20)
+	}
+	text, err := content.Read(ctx)
+	for line := range strings.Lines(string(text)) {
+		f.lines = append(f.lines, strings.TrimSuffix(line, "\n"))
+	}
+	f.exists = true
+	return f, err
+}
+
+// Save returns the change that writes the file as edited. A new one is private to its user.
+func (f *file) Save(h host.Reader) (files.Change, error) {
+	text := strings.Join(f.lines, "\n")
+	if len(f.lines) > 0 {
+		text += "\n"
+	}
+	if f.exists {
+		return files.Put(f.path, files.Text(text), files.Attributes{}), nil
+	}
+	folder, own := files.Attributes{Mode: new(fs.FileMode(0o755))}, files.Attributes{Mode: new(fs.FileMode(0o644))}
+	if f.owner != nil {
+		own = files.Attributes{UID: &f.owner.UID, GID: &f.owner.GID, Mode: new(fs.FileMode(0o600))}
+		home, err := files.Resolve(h, f.owner.Home)
+		if err != nil {
+			return files.Change{}, err
+		}
+		inHome := files.Within(home, f.path)
+		if inHome && !files.IsDir(h, home) {
+			return files.Change{}, host.Absentf("the home folder %s of user %s does not exist", home, f.owner.Name)
+		}
+		// A folder elsewhere may come to hold other users' keys, so it is not given to this one.
+		if inHome || strings.Contains(filepath.Dir(f.path)+"/", "/"+f.owner.Name+"/") {
+			folder = files.Attributes{UID: own.UID, GID: own.GID, Mode: new(fs.FileMode(0o700))}
+		}
+	}
+	parent := filepath.Dir(f.path)
+	return files.Sequence(
+		files.MkdirAll(filepath.Dir(parent), files.Attributes{Mode: new(fs.FileMode(0o755))}),
+		files.MkdirAll(parent, folder), files.Put(f.path, files.Text(text), own)), nil
+}

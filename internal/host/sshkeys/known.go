@@ -1,0 +1,231 @@
+package sshkeys
+
+import (
+	"cmp"
+	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha1" //nolint:gosec // The file format fixes the hash.
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/natron-cm/natron/internal/host"
+	"github.com/natron-cm/natron/internal/host/argv"
+	"github.com/natron-cm/natron/internal/value"
+)
+
+const defaultPort = 22
+
+// Server is a host whose keys are to be known.
+type Server struct {
+	Name string
+	Port int // 0 for the usual one.
+}
+
+// String gives the name under which ssh looks the server up.
+func (s Server) String() string {
+	if name := strings.ToLower(s.Name); s.Port == 0 || s.Port == defaultPort {
+		return name
+	}
+	return fmt.Sprintf("[%s]:%d", strings.ToLower(s.Name), s.Port)
+}
+
+// Check refuses a name that would be read as an option or as several names.
+func (s Server) Check() error {
+	if s.Name == "" || strings.ContainsAny(s.Name[:1], "-@|#") || strings.ContainsAny(s.Name, ", \t\r\n") {
+		return fmt.Errorf("%q is not a host name", s.Name)
+	}
+	return nil
+}
+
+// HostKey is a line of a known_hosts file.
+type HostKey struct {
+	Hosts string // Names between commas, or one hashed name.
+	Key
+}
+
+// Describe lists keys as Salt does; no keys are None.
+func Describe(keys []HostKey, hashType string) (value.Value, error) {
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	list := value.NewList()
+	for _, k := range keys {
+		fingerprint, err := k.Fingerprint(hashType)
+		if err != nil {
+			return nil, err
+		}
+		list.Append(value.MapOf("hostname", k.Hosts, "key", k.Data, "enc", k.Type, "fingerprint", fingerprint))
+	}
+	return list, nil
+}
+
+// hostKeyOn passes over the lines that revoke a key or name an authority.
+func hostKeyOn(line string) (HostKey, bool) {
+	fields := strings.Fields(line)
+	if len(fields) < 3 || strings.ContainsAny(fields[0][:1], "#@") {
+		return HostKey{}, false
+	}
+	key, err := ParseKey(fields[2], fields[1])
+	return HostKey{fields[0], key}, err == nil
+}
+
+func hashedName(name string, salt []byte) string {
+	mac := hmac.New(sha1.New, salt)
+	mac.Write([]byte(name))
+	return "|1|" + base64.StdEncoding.EncodeToString(salt) + "|" + base64.StdEncoding.EncodeToString(mac.Sum(nil))
+}
+
+// names reports whether one item of a line's first field is the server's own name.
+func (s Server) names(item string) bool {
+	if rest, hashed := strings.CutPrefix(item, "|1|"); hashed {
+		encoded, _, _ := strings.Cut(rest, "|")
+		salt, err := base64.StdEncoding.DecodeString(encoded)
+		return err == nil && hashedName(s.String(), salt) == item
+	}
+	return strings.EqualFold(item, s.String())
+}
+
+// Hashed returns the key under a hash of the server's name, which does not give the name away.
+func (k HostKey) Hashed() HostKey {
+	salt := make([]byte, sha1.Size)
+	_, _ = rand.Read(salt) // It never fails.
+	return HostKey{hashedName(k.Hosts, salt), k.Key}
+}
+
+// Known is a known_hosts file, to be edited and then saved.
+type Known struct {
+	file
+	Name string // As it was asked for.
+}
+
+// OpenKnown reads a user's file, or with no user the system's. config, if set, names another.
+func OpenKnown(ctx context.Context, h host.Reader, user, config string) (*Known, error) {
+	if user == "" {
+		config = cmp.Or(config, "/etc/ssh/ssh_known_hosts")
+	}
+	config = cmp.Or(config, ".ssh/known_hosts")
+	f, err := open(ctx, h, user, config)
+	return &Known{f, config}, err
+}
+
+// Find lists the keys that are under the server's own name, in clear or hashed.
+func (k *Known) Find(server Server) (keys []HostKey) {
+	for _, line := range k.lines {
+		if key, ok := hostKeyOn(line); ok && slices.ContainsFunc(strings.Split(key.Hosts, ","), server.names) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// Remove forgets the server's keys of a type, or with none given all of them.
+// Other hosts that share a line keep the key.
+func (k *Known) Remove(server Server, keyType string) {
+	var kept []string
+	for _, line := range k.lines {
+		if key, ok := hostKeyOn(line); ok && (keyType == "" || key.Type == keyType) {
+			others := slices.DeleteFunc(strings.Split(key.Hosts, ","), server.names)
+			if len(others) == 0 {
+				continue
+			}
+			line = strings.Replace(line, key.Hosts, strings.Join(others, ","), 1)
+		}
+		kept = append(kept, line)
+	}
+	k.lines = kept
+}
+
+// Add appends a key.
+func (k *Known) Add(key HostKey) { k.lines = append(k.lines, key.Hosts+" "+key.Type+" "+key.Data) }
+
+// Scan asks a server for its keys, or for the one of a type. timeout is in seconds.
+func Scan(ctx context.Context, h host.Reader, server Server, keyType string, timeout int) (keys []HostKey, err error) {
+	if err := server.Check(); err != nil {
+		return nil, err
+	}
+	result, err := h.Query(ctx, argv.Of("ssh-keyscan", "-T", strconv.Itoa(timeout), "-p", strconv.Itoa(cmp.Or(server.Port, defaultPort))).
+		Option("-t", keyType).Add(server.Name).Tool())
+	if err != nil {
+		return nil, err
+	}
+	for line := range strings.Lines(result.Stdout) {
+		if key, ok := hostKeyOn(line); ok {
+			keys = append(keys, HostKey{server.String(), key.Key})
+		}
+	}
+	if len(keys) == 0 {
+		return nil, errors.Join(host.Absentf("Unable to receive remote host keys from %s", server), result.Err())
+	}
+	slices.SortFunc(keys, func(a, b HostKey) int { return strings.Compare(a.Type, b.Type) })
+	return keys, nil
+}
+
+// Pin says which of a server's keys must be known. With no field set, any will do.
+type Pin struct {
+	Server
+	Key, Type             string
+	Fingerprint, HashType string
+	Hashed                bool // Store the server's name as a hash.
+	Timeout               int  // Seconds to wait for the server.
+}
+
+// Matching returns those of keys that the pin allows.
+func (p Pin) Matching(keys []HostKey) (matching []HostKey, err error) {
+	for _, k := range keys {
+		matches := p.Key == "" || k.Data == p.Key
+		switch {
+		case p.Fingerprint != "":
+			if matches, err = k.HasFingerprint(p.Fingerprint, p.HashType); err != nil {
+				return nil, err
+			}
+		case p.Key == "" && p.Type != "":
+			matches = k.Type == FullType(p.Type) || FullType(p.Type) != p.Type && strings.HasPrefix(k.Type, p.Type)
+		}
+		if matches {
+			matching = append(matching, k)
+		}
+	}
+	return matching, nil
+}
+
+// Set makes the file satisfy a pin, asking the server unless the pin holds the key. It returns the keys that
+// it added, if any. With a fingerprint, only that key is trusted, and none that the server offers beside it.
+func (k *Known) Set(ctx context.Context, h host.Reader, p Pin) (added []HostKey, err error) {
+	if p.Key != "" && p.Fingerprint != "" {
+		return nil, errors.New(`specify either "key" or "fingerprint", not both`)
+	}
+	if err := p.Check(); err != nil {
+		return nil, err
+	}
+	if p.Key != "" {
+		g, err := ParseGrant(p.Key, Grant{Key: Key{Type: p.Type}})
+		if err != nil {
+			return nil, err
+		}
+		p.Key, added = g.Data, []HostKey{{p.String(), g.Key}}
+	}
+	if known, err := p.Matching(k.Find(p.Server)); err != nil || len(known) > 0 {
+		return nil, err
+	}
+	if p.Key == "" {
+		offered, err := Scan(ctx, h, p.Server, p.Type, p.Timeout)
+		if err != nil {
+			return nil, err
+		}
+		if added, err = p.Matching(offered); len(added) == 0 {
+			return nil, cmp.Or(err, fmt.Errorf("%s offered no key that matches the given fingerprint and enc", p.Server))
+		}
+	}
+	for i, key := range added {
+		if k.Remove(p.Server, key.Type); p.Hashed {
+			added[i] = key.Hashed()
+		}
+		k.Add(added[i])
+	}
+	return added, nil
+}
