@@ -39,7 +39,6 @@ type Spec struct {
 
 	Template string     // The engine to render it with, if any.
 	Vars     *value.Map // For the template.
-	SLS      string     // Of the state that asks.
 }
 
 // File is a source that has been chosen. A download has not yet been made.
@@ -207,7 +206,7 @@ func (f *File) Content(ctx context.Context) (files.Content, error) {
 	vars := value.MapOf("source", f.URL)
 	vars.Update(f.spec.Vars)
 	rendered, err := render.Template(ctx, f.scope, render.Text{
-		Engine: f.spec.Template, Tree: f.tree, Saltenv: f.saltenv, Name: cmp.Or(f.name, f.String()), SLS: f.spec.SLS, Source: text, Vars: vars,
+		Engine: f.spec.Template, Tree: f.tree, Saltenv: f.saltenv, Name: cmp.Or(f.name, f.String()), Source: text, Vars: vars,
 	})
 	return files.Text(rendered), err
 }

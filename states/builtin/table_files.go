@@ -1,7 +1,10 @@
 package builtin
 
-import "github.com/natron-cm/natron/states"
+import (
+	"github.com/natron-cm/natron/states"
+	"github.com/natron-cm/natron/states/builtin/file"
+)
 
 func filesTypes() [][]states.Type {
-	return [][]states.Type{}
+	return [][]states.Type{file.Types()}
 }

@@ -19,7 +19,7 @@ type Info struct {
 	UID, GID                    int
 	Size                        int64
 	Modified, Accessed, Changed time.Time
-	Device, Inode               uint64 // Zero where unknown.
+	Device, Inode, Links        uint64 // Zero where unknown.
 }
 
 // IsDir reports whether it is a folder.
@@ -30,6 +30,11 @@ func (i Info) IsLink() bool { return i.Mode&fs.ModeSymlink != 0 }
 
 // IsRegular reports whether it is a plain file.
 func (i Info) IsRegular() bool { return i.Mode.IsRegular() }
+
+// IsSame reports whether the two are names of one file.
+func (i Info) IsSame(other Info) bool {
+	return i.Inode != 0 && i.Inode == other.Inode && i.Device == other.Device
+}
 
 // Kind names the type, for messages.
 func (i Info) Kind() string {

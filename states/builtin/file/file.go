@@ -1,0 +1,34 @@
+// Package file holds the file.* state types.
+package file
+
+import (
+	"github.com/natron-cm/natron/internal/host/files"
+	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/states"
+)
+
+// Types lists the state types.
+func Types() []states.Type {
+	return []states.Type{
+		states.Define[Absent]("file.absent"),
+		states.Define[Accumulated]("file.accumulated"),
+		states.Define[Directory]("file.directory"),
+		states.Define[Exists]("file.exists"),
+		states.Define[Hardlink]("file.hardlink"),
+		states.Define[Missing]("file.missing"),
+		states.Define[Touch]("file.touch"),
+		states.Define[Managed]("file.managed"),
+		states.Define[Recurse]("file.recurse"),
+		states.Define[Symlink]("file.symlink"),
+	}
+}
+
+// Doing is the plan of one step that makes the changes in order.
+func Doing(described *value.Map, comment, pending string, changes ...files.Change) states.Plan {
+	plan := states.Plan{Comment: comment, Pending: pending}
+	change := files.Sequence(changes...)
+	plan.Add(described, change.Apply).Foresee = change.Foresee
+	return plan
+}
+
+func unchanged(comment string) (states.Plan, error) { return states.Plan{Comment: comment}, nil }
