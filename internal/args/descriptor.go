@@ -76,6 +76,11 @@ func (d *Descriptor) Param(name string) *Param {
 	return nil
 }
 
+// Knows reports whether name is an argument, an alias, or listed as unsupported or inert.
+func (d *Descriptor) Knows(name string) bool {
+	return d.Param(name) != nil || slices.Contains(d.Unsupported, name) || slices.Contains(d.Inert, name)
+}
+
 // Names iterates over every argument's names.
 func (d *Descriptor) Names() iter.Seq[string] { return maps.Keys(d.byName) }
 

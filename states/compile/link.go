@@ -1,0 +1,155 @@
+package compile
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/natron-cm/natron/internal/diag"
+	"github.com/natron-cm/natron/internal/glob"
+	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/states"
+)
+
+// Requisite is a resolved reference. One written as an _in form is found on the state that it names.
+type Requisite struct {
+	Kind states.RequisiteKind
+	Reference
+	Targets *Group
+}
+
+// Program is a run's states, ready for the engine.
+type Program struct {
+	Chunks   []*Chunk  // By Order.
+	Sequence []*Chunk  // As they run: a requisite pulls its targets forward.
+	Problems diag.List // An error here means that nothing may run.
+}
+
+// Link applies extend, use and exclude, resolves every requisite, and fixes the order of the run.
+// It leaves h as it is.
+func (h *High) Link() *Program {
+	set := newDeclarationSet(h.Declarations)
+	for _, extension := range h.Extensions {
+		if !excludes(h.Exclusions, &Declaration{File: extension.File}) {
+			set.extend(extension)
+		}
+	}
+	set.applyUses()
+	var kept, excluded []*Declaration
+	for _, d := range set.all {
+		if excludes(h.Exclusions, d) {
+			excluded = append(excluded, d)
+		} else {
+			kept = append(kept, d)
+		}
+	}
+	p := &Program{Chunks: chunksOf(kept), Problems: slices.Concat(h.Problems, set.problems)}
+	l := linker{Program: p, index: newIndex(p.Chunks, h.Files), excluded: newIndex(chunksOf(excluded), nil)}
+	for _, c := range p.Chunks {
+		l.link(c, false)
+	}
+	for _, c := range p.Chunks {
+		l.link(c, true)
+	}
+	for _, c := range p.Chunks {
+		slices.SortStableFunc(c.Requisites, func(a, b Requisite) int { return cmp.Compare(a.Kind, b.Kind) })
+	}
+	var cycles diag.List
+	p.Sequence, cycles = sequence(p.Chunks)
+	p.Problems = append(p.Problems, cycles...)
+	return p
+}
+
+// Only narrows the run to the states with one of the ids, and all that they need.
+func (p *Program) Only(ids ...string) {
+	wanted := slices.DeleteFunc(slices.Clone(p.Chunks), func(c *Chunk) bool { return !slices.Contains(ids, c.ID) })
+	p.Sequence, _ = sequence(wanted)
+}
+
+type linker struct {
+	*Program
+	index, excluded *index
+	advised         int
+}
+
+// Each piece of advice scans every id, so only the first few mistakes get one.
+const maxAdvised = 50
+
+func (l *linker) link(c *Chunk, inward bool) {
+	for _, e := range c.links {
+		kind, isInward, _ := states.ParseRequisite(value.Str(e.Key))
+		if isInward != inward || kind == states.Use {
+			continue
+		}
+		references, problems := readReferences(c.Declaration.File, e)
+		c.Problems = append(c.Problems, problems...)
+		for _, r := range references {
+			targets := l.index.find(r)
+			switch {
+			case targets == nil:
+				l.missing(c, e, r, inward)
+			case inward:
+				l.linkInward(c, kind, r, targets)
+			default:
+				attach(c, Requisite{kind, r, without(targets, c, r)})
+			}
+		}
+	}
+}
+
+// linkInward prefers the state with the very id to others that have it as their name, as Salt does.
+func (l *linker) linkInward(c *Chunk, kind states.RequisiteKind, r Reference, targets *Group) {
+	byID := slices.ContainsFunc(targets.Chunks, func(target *Chunk) bool { return target.ID == r.Pattern })
+	self := newGroup(c)
+	for _, target := range without(targets, c, r).Chunks {
+		if !byID || r.Module == "sls" || target.ID == r.Pattern {
+			attach(target, Requisite{kind, Reference{c.Module, c.ID, r.Origin}, self})
+		}
+	}
+}
+
+func attach(c *Chunk, r Requisite) {
+	c.Requisites = append(c.Requisites, r)
+	if r.Kind == states.Prereq {
+		back := Requisite{states.Prerequired, Reference{c.Module, c.ID, r.Origin}, newGroup(c)}
+		for _, target := range r.Targets.Chunks {
+			target.Requisites = append(target.Requisites, back)
+		}
+	}
+	if r.Kind <= states.WatchAny && r.Module != "sls" && !glob.IsPattern(r.Pattern) {
+		for _, target := range r.Targets.Chunks {
+			target.Dependents = append(target.Dependents, &c.Ref)
+		}
+	}
+}
+
+// without takes a state out of a group that it names itself, unless it plainly means itself.
+func without(group *Group, c *Chunk, r Reference) *Group {
+	i, found := slices.BinarySearchFunc(group.Chunks, c.Index, func(member *Chunk, index int) int { return cmp.Compare(member.Index, index) })
+	if !found || len(group.Chunks) == 1 && r.Module != "sls" && !glob.IsPattern(r.Pattern) {
+		return group
+	}
+	return newGroup(slices.Concat(group.Chunks[:i], group.Chunks[i+1:])...)
+}
+
+// missing reports a reference that names nothing, as gravely as Salt takes it. What Salt
+// passes over in silence is a warning.
+func (l *linker) missing(c *Chunk, e value.Entry, r Reference, inward bool) {
+	wasExcluded := l.excluded.find(r) != nil
+	if inward && wasExcluded {
+		return
+	}
+	problem := diag.Errorf(c.Declaration.File.at(r.Origin), "%s names %s, which is not in this run", e.Key, r)
+	if wasExcluded {
+		problem.Help = "it is excluded"
+	} else if l.advised++; l.advised <= maxAdvised {
+		problem.Help = l.index.advise(r)
+	}
+	if inward && (r.Module == "" || r.Module == "sls" || e.Key == "listen_in") {
+		problem.Severity = diag.Warning
+	}
+	if inward && problem.Severity == diag.Error {
+		l.Problems = append(l.Problems, problem)
+	} else {
+		c.Problems = append(c.Problems, problem)
+	}
+}

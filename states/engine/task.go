@@ -1,0 +1,184 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/host"
+	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/states"
+	"github.com/natron-cm/natron/states/compile"
+)
+
+// task is one go at a state.
+type task struct {
+	states.Bound
+	chunk      *compile.Chunk
+	changed    []*states.Ref // What it watches or listens to that has changed.
+	listening  bool          // It only reacts.
+	previewing bool          // It is tried for a prereq, and leaves no trace.
+	outcome    *Outcome      // Set once it is known.
+
+	scope *call.Scope
+	host  host.Writer
+	dry   bool
+}
+
+// prepare fills the task's slots and decodes its arguments. A failure becomes its outcome.
+func (r *run) prepare(ctx context.Context, t *task) {
+	c := t.chunk
+	t.scope, t.host, t.dry = r.scope, r.host, r.DryRun || t.previewing
+	if t.outcome != nil {
+		// It does not run, so a mistake in its arguments is no failure, but failhard still counts.
+		t.Common = states.Common{Failhard: c.Bind(r.Types, r.host.Platform.Kernel, c.NameEntry, c.Args.Entries()).Failhard}
+		return
+	}
+	if c.Saltenv != t.scope.Saltenv {
+		t.scope = t.scope.WithSaltenv(c.Saltenv)
+	}
+	name, arguments, err := fillSlots(ctx, t.scope, c)
+	if err != nil {
+		t.outcome = r.planFailure(t, err)
+		return
+	}
+	t.Bound = c.Bind(r.Types, r.host.Platform.Kernel, name, arguments)
+	if t.State == nil {
+		t.outcome = failure(t.Problems.Err())
+		return
+	}
+	t.dry = t.dry || t.Test
+	if t.Saltenv != "" {
+		t.scope = t.scope.WithSaltenv(t.Saltenv)
+	}
+	if t.RunAs != "" || t.Umask != nil {
+		t.host.Defaults = host.Defaults{RunAs: t.RunAs, Umask: t.Umask.Umask()}
+		t.scope = t.scope.WithHost(t.host)
+	}
+}
+
+func (r *run) retrying(ctx context.Context, t *task) *Outcome {
+	outcome, earlier := r.attempt(ctx, t), ""
+	if t.Retry == nil || t.dry {
+		return outcome
+	}
+	for n := 1; n < t.Retry.Attempts && (outcome.Status == Succeeded) != t.Retry.Until; n++ {
+		seconds := t.Retry.Interval + rand.Float64()*t.Retry.Splay
+		select {
+		case <-ctx.Done():
+			return outcome
+		case <-time.After(time.Duration(seconds * float64(time.Second))):
+		}
+		earlier += fmt.Sprintf("Attempt %d: Returned a result of \"%s\", with the following comment: \"%s\"\n", n, value.Str(outcome.Status.value()), outcome.Comment)
+		outcome = r.attempt(ctx, t)
+	}
+	outcome.Comment = earlier + outcome.Comment
+	return outcome
+}
+
+// attempt checks the conditions, plans, and then applies or previews the plan.
+func (r *run) attempt(ctx context.Context, t *task) (outcome *Outcome) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			outcome = failure(fmt.Errorf("%s hit a fault in Natron: %v", t.chunk.TypeName(), fault))
+		}
+	}()
+	reason, err := t.skipReason(ctx)
+	if err != nil {
+		return r.planFailure(t, err)
+	}
+	if reason != "" {
+		return &Outcome{Comment: reason}
+	}
+	plan, err := r.plan(ctx, t)
+	if err != nil {
+		return r.planFailure(t, err)
+	}
+	outcome = &Outcome{Comment: plan.Comment, Warnings: plan.Warnings}
+	if t.dry && len(plan.Steps) > 0 {
+		r.foresee(t, plan, outcome)
+	} else {
+		apply(ctx, t.host, plan, outcome)
+	}
+	if plan.Failure != nil && outcome.Status != Failed {
+		outcome.fail(plan.Failure)
+	}
+	if outcome.Status != Pending {
+		t.check(ctx, outcome)
+	}
+	return outcome
+}
+
+func (r *run) plan(ctx context.Context, t *task) (states.Plan, error) {
+	c := t.chunk
+	env := states.Env{Scope: t.scope, Self: &c.Ref, Required: required(c), Changed: t.changed, Dependents: c.Dependents, Run: &r.shared}
+	reactor, reacts := t.State.(states.Reactor)
+	if t.listening {
+		if !reacts {
+			return states.Plan{}, fmt.Errorf("%s: %s has no reaction, so it cannot listen", c.Pos(), c.TypeName())
+		}
+		return reactor.React(ctx, env)
+	}
+	plan, err := t.State.Plan(ctx, env)
+	if err == nil && plan.Failure == nil && len(plan.Steps) == 0 && reacts && len(t.changed) > 0 {
+		return reactor.React(ctx, env)
+	}
+	return plan, err
+}
+
+// planFailure spares a dry run the failures that an earlier state may well prevent.
+func (r *run) planFailure(t *task, err error) *Outcome {
+	if t.dry && (r.unforeseen || t.previewing) && host.IsAbsent(err) {
+		r.unforeseen = r.DryRun
+		return &Outcome{Status: Pending, Comment: "Depends on an earlier change: " + err.Error()}
+	}
+	return failure(err)
+}
+
+func (r *run) foresee(t *task, plan states.Plan, outcome *Outcome) {
+	outcome.Status, outcome.Comment = Pending, cmp.Or(plan.Pending, "Changes would be made")
+	for _, step := range plan.Steps {
+		outcome.merge(cmp.Or(step.Preview, step.Changes))
+		switch {
+		case !r.DryRun || t.previewing || t.Test:
+		case step.Foresee == nil:
+			r.unforeseen = true
+		default:
+			step.Foresee(t.host.Reader)
+		}
+	}
+}
+
+func apply(ctx context.Context, h host.Writer, plan states.Plan, outcome *Outcome) {
+	for _, step := range plan.Steps {
+		done, err := step.Apply(ctx, h)
+		if err != nil {
+			outcome.merge(done.Changes)
+			outcome.fail(err)
+			return
+		}
+		outcome.merge(cmp.Or(done.Changes, step.Changes))
+		outcome.Comment = cmp.Or(done.Comment, outcome.Comment)
+	}
+}
+
+// merge adds one step's changes. Two steps that describe the same thing add up.
+func (o *Outcome) merge(changes *value.Map) {
+	if o.Changes == nil {
+		o.Changes = &value.Map{}
+	}
+	for _, e := range changes.Entries() {
+		old, _ := o.Changes.Get(e.Key)
+		if earlier, ok := old.(*value.Map); ok {
+			if later, ok := e.Value.(*value.Map); ok {
+				both := earlier.Clone()
+				both.Update(later)
+				e.Value = both
+			}
+		}
+		o.Changes.Put(e)
+	}
+}
