@@ -13,6 +13,8 @@ type Plan struct {
 	Comment  string // For when there are no steps, or all succeeded.
 	Pending  string // For a dry run with steps.
 	Warnings []string
+	// Noted is reported among the changes, of a dry run too, though nothing is done for it.
+	Noted *value.Map
 	// Failure, if set, fails the state once its steps are done or previewed.
 	Failure error
 }
@@ -24,6 +26,9 @@ type Step struct {
 	// Preview, if set, takes the place of Changes in a dry run, where Salt words the two differently.
 	Preview *value.Map
 	Apply   func(ctx context.Context, h host.Writer) (Outcome, error)
+	// Predict, if set, takes the place of Preview where only asking a program can tell what Apply
+	// would change. A dry run alone calls it. An Outcome with no changes drops the step.
+	Predict func(ctx context.Context, h host.Reader) (Outcome, error)
 	// Foresee records the step's effect in the host's forecast, in place of Apply, in a dry run.
 	// A step without it, such as a command, could do anything: after one, a later plan that
 	// finds something absent (host.IsAbsent) is reported as pending and not as failed.

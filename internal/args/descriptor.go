@@ -125,3 +125,6 @@ func (d *Descriptor) addParam(owner reflect.Type, field reflect.StructField, tag
 func tagList(field reflect.StructField, key string) []string {
 	return strings.FieldsFunc(field.Tag.Get(key), func(r rune) bool { return r == ',' })
 }
+
+// Leading returns the arguments that can be given by position before those of a "*" field.
+func (d *Descriptor) Leading() []*Param { return d.Params[:d.positional] }

@@ -49,6 +49,8 @@ func (s *Scope) Invoke(ctx context.Context, request Request) (Result, error) {
 	outer := *s.retcode
 	defer s.SetRetcode(outer)
 	s.SetRetcode(0)
+	s.depth++
+	defer func() { s.depth-- }()
 	var answer value.Value
 	switch target := target.(type) {
 	case Action:

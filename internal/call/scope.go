@@ -47,6 +47,7 @@ type Scope struct {
 	pillar   *lazyPillar
 	retcode  *int
 	observed *bool
+	depth    int // How many functions are running, one within another.
 }
 
 type lazyPillar struct {
@@ -110,6 +111,18 @@ func (s *Scope) WithHost(h host.Writer) *Scope {
 	derived.Host, derived.writer = h.Reader, h
 	return &derived
 }
+
+// Fork returns a scope of the same job that another goroutine may use beside this one.
+func (s *Scope) Fork() *Scope {
+	derived, pillar := *s, *s.pillar
+	derived.Grains, derived.Memo, derived.retcode = s.Grains.Copy(), &memo.Store{}, new(int)
+	pillar.data = pillar.data.Copy()
+	derived.pillar = &pillar
+	return &derived
+}
+
+// IsDirect reports whether the running function is the job's own, and not one that a template or state called.
+func (s *Scope) IsDirect() bool { return s.depth == 1 }
 
 // SetRetcode sets the exit code of the function that is running, as cmd.run does.
 func (s *Scope) SetRetcode(code int) { *s.retcode = code }

@@ -4,9 +4,10 @@ package catalog
 import (
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/modules"
+	"github.com/natron-cm/natron/internal/modules/state"
 )
 
 // Functions returns every execution function.
 func Functions() call.Table {
-	return call.NewTable(modules.Functions()...)
+	return call.NewTable(append(modules.Functions(), state.Functions())...)
 }

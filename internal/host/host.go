@@ -36,6 +36,7 @@ type Reader struct {
 	runner   command.Runner
 	cache    *memo.Store
 	forecast *memo.Store
+	environ  *environment
 }
 
 // Writer changes the host.
@@ -43,7 +44,7 @@ type Writer struct{ Reader }
 
 // New opens the host for one job.
 func New(platform Platform, runner command.Runner) Writer {
-	return Writer{Reader{Platform: platform, runner: runner, cache: &memo.Store{}, forecast: &memo.Store{}}}
+	return Writer{Reader{Platform: platform, runner: runner, cache: &memo.Store{}, forecast: &memo.Store{}, environ: &environment{}}}
 }
 
 // Query runs a program that changes nothing.
@@ -54,7 +55,7 @@ func (r Reader) Query(ctx context.Context, spec command.Spec) (command.Result, e
 	if spec.Umask == nil {
 		spec.Umask = r.Defaults.Umask
 	}
-	return r.runner.Run(ctx, spec)
+	return r.runner.Run(ctx, r.environ.applyTo(spec))
 }
 
 // Output runs a program that changes nothing and must succeed, and returns what it printed.

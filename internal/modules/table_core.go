@@ -1,7 +1,11 @@
 package modules
 
-import "github.com/natron-cm/natron/internal/call"
+import (
+	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/modules/cmd"
+	"github.com/natron-cm/natron/internal/modules/environ"
+)
 
 func coreFunctions() [][]call.Function {
-	return [][]call.Function{}
+	return [][]call.Function{cmd.Functions(), environ.Functions()}
 }

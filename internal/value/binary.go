@@ -10,8 +10,9 @@ import (
 
 // MessagePack extension types.
 const (
-	bigIntExtension = 40 // Decimal digits.
-	typedExtension  = 41 // The text that the number or boolean after it was typed as.
+	bigIntExtension  = 40 // Decimal digits.
+	typedExtension   = 41 // The text that the number or boolean after it was typed as.
+	orderedExtension = 42 // Empty: the map after it is Ordered.
 )
 
 // Encode writes v as MessagePack, keeping the order of keys, and numbers' text as typed.
@@ -62,6 +63,11 @@ func encode(out []byte, v Value, origin *Origin, depth int) (_ []byte, err error
 }
 
 func encodeMap(out []byte, m *Map, depth int) (_ []byte, err error) {
+	if m != nil && m.Ordered {
+		if out, err = msgp.AppendExtension(out, &msgp.RawExtension{Type: orderedExtension}); err != nil {
+			return nil, err
+		}
+	}
 	out = msgp.AppendMapHeader(out, uint32(m.Len()))
 	for _, e := range m.Entries() {
 		if out, err = encode(out, e.Key, nil, depth+1); err != nil {
@@ -158,6 +164,12 @@ func (d *decoder) readMap(depth int) *Map {
 }
 
 func (d *decoder) readExtension(depth int) (Value, *Origin) {
+	if rest, err := msgp.ReadExtensionBytes(d.rest, &msgp.RawExtension{Type: orderedExtension}); err == nil {
+		d.rest = rest
+		m := d.readMap(depth)
+		m.Ordered = true
+		return m, nil
+	}
 	typed := msgp.RawExtension{Type: typedExtension}
 	if rest, err := msgp.ReadExtensionBytes(d.rest, &typed); err == nil {
 		d.rest = rest

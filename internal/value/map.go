@@ -19,6 +19,10 @@ type Entry struct {
 // Map is Python's dict: it keeps insertion order, and 1, 1.0 and True are one key.
 // The zero Map is ready for use, a nil one reads as empty, and reading never writes.
 type Map struct {
+	// Ordered marks Python's OrderedDict, as Salt reads pillar and SLS files.
+	// Salt's yaml filter keeps its order, and sorts every other map.
+	Ordered bool
+
 	entries []Entry
 	index   map[string]int32 // By indexKey.
 	watcher Watcher
@@ -156,11 +160,11 @@ func (m *Map) Delete(key Value) (Value, bool) {
 }
 
 // Clear removes every entry.
-func (m *Map) Clear() { *m = Map{} }
+func (m *Map) Clear() { m.entries, m.index = nil, nil }
 
 // Clone copies the map but not its values.
 func (m *Map) Clone() *Map {
-	clone := &Map{entries: slices.Clone(m.Entries())}
+	clone := &Map{entries: slices.Clone(m.Entries()), Ordered: m != nil && m.Ordered}
 	if len(clone.entries) > scanLimit {
 		clone.index = make(map[string]int32, len(clone.entries))
 		clone.reindex(0)

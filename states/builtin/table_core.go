@@ -1,7 +1,13 @@
 package builtin
 
-import "github.com/natron-cm/natron/states"
+import (
+	"github.com/natron-cm/natron/states"
+	"github.com/natron-cm/natron/states/builtin/cmd"
+	"github.com/natron-cm/natron/states/builtin/environ"
+	"github.com/natron-cm/natron/states/builtin/module"
+	"github.com/natron-cm/natron/states/builtin/test"
+)
 
 func coreTypes() [][]states.Type {
-	return [][]states.Type{}
+	return [][]states.Type{cmd.Types(), environ.Types(), module.Types(), test.Types()}
 }

@@ -59,10 +59,18 @@ func (h *High) Link() *Program {
 	return p
 }
 
-// Only narrows the run to the states with one of the ids, and all that they need.
-func (p *Program) Only(ids ...string) {
-	wanted := slices.DeleteFunc(slices.Clone(p.Chunks), func(c *Chunk) bool { return !slices.Contains(ids, c.ID) })
+// Only narrows the run to the states with one id, and all that they need.
+func (p *Program) Only(id string) error {
+	wanted := slices.DeleteFunc(slices.Clone(p.Chunks), func(c *Chunk) bool { return c.ID != id })
+	if len(wanted) == 0 {
+		known := make([]string, len(p.Chunks))
+		for i, c := range p.Chunks {
+			known[i] = c.ID
+		}
+		return diag.Errorf(diag.Pos{}, "no state has the id %q", id).WithHelp(diag.DidYouMean(id, slices.Values(known)))
+	}
 	p.Sequence, _ = sequence(wanted)
+	return nil
 }
 
 type linker struct {

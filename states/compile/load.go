@@ -7,7 +7,6 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/diag"
-	"github.com/natron-cm/natron/internal/glob"
 	"github.com/natron-cm/natron/internal/render"
 	"github.com/natron-cm/natron/internal/top"
 	"github.com/natron-cm/natron/internal/tree"
@@ -42,7 +41,7 @@ type loader struct {
 	high      *High
 	files     map[slsKey]*File
 	ids       map[string]*Declaration
-	available map[string][]string // SLS names by environment, listed only for a glob or a suggestion.
+	available map[string][]string // SLS names by environment, listed only for a suggestion.
 	nextOrder int
 }
 
@@ -66,12 +65,9 @@ func (l *loader) loadAll(ctx context.Context, entry top.Entry, parent *File) {
 		l.high.Problems.Add(entry.Pos, err)
 		return
 	}
-	names := []string{entry.SLS}
-	if glob.IsPattern(entry.SLS) {
-		all := slices.Clone(l.names(ctx, files, entry))
-		if matched := slices.DeleteFunc(all, func(name string) bool { return !glob.Match(entry.SLS, name) }); len(matched) > 0 {
-			names = matched
-		}
+	names, err := top.Expand(ctx, files, entry.SLS)
+	if l.high.Problems.Add(entry.Pos, err); len(names) == 0 {
+		names = []string{entry.SLS}
 	}
 	for _, entry.SLS = range names {
 		if file := l.load(ctx, files, entry, parent); file != nil && parent != nil {

@@ -97,9 +97,9 @@ func (r *run) attempt(ctx context.Context, t *task) (outcome *Outcome) {
 	if err != nil {
 		return r.planFailure(t, err)
 	}
-	outcome = &Outcome{Comment: plan.Comment, Warnings: plan.Warnings}
-	if t.dry && len(plan.Steps) > 0 {
-		r.foresee(t, plan, outcome)
+	outcome = &Outcome{Comment: plan.Comment, Warnings: plan.Warnings, Changes: plan.Noted}
+	if t.dry {
+		r.foresee(ctx, t, plan, outcome)
 	} else {
 		apply(ctx, t.host, plan, outcome)
 	}
@@ -138,10 +138,22 @@ func (r *run) planFailure(t *task, err error) *Outcome {
 	return failure(err)
 }
 
-func (r *run) foresee(t *task, plan states.Plan, outcome *Outcome) {
-	outcome.Status, outcome.Comment = Pending, cmp.Or(plan.Pending, "Changes would be made")
+func (r *run) foresee(ctx context.Context, t *task, plan states.Plan, outcome *Outcome) {
 	for _, step := range plan.Steps {
-		outcome.merge(cmp.Or(step.Preview, step.Changes))
+		expected := states.Outcome{Changes: cmp.Or(step.Preview, step.Changes)}
+		if step.Predict != nil {
+			var err error
+			if expected, err = step.Predict(ctx, t.host.Reader); err != nil {
+				*outcome = *r.planFailure(t, err)
+				return
+			}
+			if expected.Changes.Len() == 0 {
+				outcome.Comment = cmp.Or(expected.Comment, outcome.Comment)
+				continue
+			}
+		}
+		outcome.Status, outcome.Comment = Pending, cmp.Or(expected.Comment, plan.Pending, "Changes would be made")
+		outcome.merge(expected.Changes)
 		switch {
 		case !r.DryRun || t.previewing || t.Test:
 		case step.Foresee == nil:

@@ -15,6 +15,7 @@ type Spec struct {
 	Argv        []string // The program, found on the PATH that it will get, and its arguments.
 	Dir         string
 	Env         []string // KEY=value, laid over the inherited environment.
+	Unset       []string // Names to leave out of the inherited environment.
 	CleanEnv    bool     // Inherit no environment.
 	PrependPath string
 	Stdin       io.Reader

@@ -97,7 +97,10 @@ func prepare(ctx context.Context, spec Spec) (*exec.Cmd, error) {
 	}
 	env := []string{"PATH=" + withSystemPath("")}
 	if !spec.CleanEnv {
-		env = append(os.Environ(), "PATH="+withSystemPath(os.Getenv("PATH")))
+		env = slices.DeleteFunc(append(os.Environ(), "PATH="+withSystemPath(os.Getenv("PATH"))), func(pair string) bool {
+			name, _, _ := strings.Cut(pair, "=")
+			return slices.Contains(spec.Unset, name)
+		})
 	}
 	env = slices.Concat(env, who.env, spec.Env)
 	search := lastValue(env, "PATH")
