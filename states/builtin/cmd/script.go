@@ -31,7 +31,7 @@ func (s Script) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
 	variables.Update(s.Defaults)
 	variables.Update(s.Context)
 	url := cmp.Or(s.Source, first)
-	file, err := source.Find(ctx, env.Scope, source.Spec{Source: url, SkipVerify: true, Discard: true, Template: s.Template, Vars: variables, SLS: env.Self.SLS})
+	file, err := source.Find(ctx, env.Scope, source.Spec{Source: url, SkipVerify: true, Discard: true, Template: s.Template, Vars: variables})
 	if err != nil {
 		return states.Plan{}, err
 	}
