@@ -79,7 +79,9 @@ func (s *settings) include(setting value.Entry, chain []string) (*value.Map, err
 				}
 				file.Update(nested)
 			}
-			value.Merge(merged, file, value.MergeOptions{Lists: true})
+			if err := value.Merge(merged, file, value.MergeOptions{Lists: true}); err != nil {
+				return nil, fmt.Errorf("%s: %w", path, err)
+			}
 		}
 	}
 	return merged, nil

@@ -1,0 +1,26 @@
+// Natron is the master and the operator's commands. Started under the name salt, salt-key,
+// salt-run or salt-master, it is that command.
+package main
+
+import (
+	"os"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"github.com/natron-cm/natron/internal/cli"
+	"github.com/natron-cm/natron/internal/cli/mastercmd"
+	"github.com/natron-cm/natron/internal/cli/minioncmd"
+)
+
+func main() {
+	os.Exit(cli.Program{
+		Name:  "natron",
+		Usage: "remote execution and configuration management",
+		Description: "natron TARGET FUNCTION is short for natron exec TARGET FUNCTION.\n\n" +
+			"Examples:\n   natron demo\n   natron '*' state.apply test=True\n   natron call --help",
+		Default: "exec",
+		Commands: []*urfave.Command{
+			mastercmd.Exec(), mastercmd.Run(), minioncmd.Call(), mastercmd.Master(), minioncmd.Minion(),
+		},
+	}.Main())
+}

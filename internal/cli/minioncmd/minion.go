@@ -1,0 +1,48 @@
+// Package minioncmd holds the commands that run on a managed host: the daemon, and call.
+package minioncmd
+
+import (
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"github.com/natron-cm/natron/internal/cli"
+	"github.com/natron-cm/natron/internal/config"
+	"github.com/natron-cm/natron/internal/host/files"
+	"github.com/natron-cm/natron/minion"
+)
+
+// Minion is the minion daemon, or salt-minion.
+func Minion() *urfave.Command {
+	return &urfave.Command{
+		Name: "minion", Usage: "take jobs from a master",
+		Description: "Example:\n   natron-minion -c /etc/salt -l info\n\nTo call one function on this host, see 'natron-minion call --help'.",
+		Flags:       cli.DaemonFlags(),
+		Action: func(c *urfave.Context) error {
+			cfg, err := cli.LoadMinion(c)
+			if err != nil {
+				return err
+			}
+			return cli.Serve(c, &cfg.Common, func(log *slog.Logger) error {
+				keepID(cfg, log)
+				return minion.Run(c.Context, cfg, log)
+			})
+		},
+	}
+}
+
+// keepID stores a detected id before the master gets to know the host by it.
+func keepID(cfg *config.Minion, log *slog.Logger) {
+	if cfg.NewIDFile == "" {
+		return
+	}
+	err := os.MkdirAll(filepath.Dir(cfg.NewIDFile), 0o755)
+	if err == nil {
+		err = files.WriteAtomic(cfg.NewIDFile, []byte(cfg.ID+"\n"), 0o644)
+	}
+	if err != nil {
+		log.Warn("cannot keep the detected id; it will follow the host's name", "error", err)
+	}
+}

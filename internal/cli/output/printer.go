@@ -1,0 +1,108 @@
+// Package output prints results in Salt's formats. No control character in a result gets through it.
+package output
+
+import (
+	"cmp"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/natron-cm/natron/internal/config"
+	"github.com/natron-cm/natron/internal/saltyaml"
+	"github.com/natron-cm/natron/internal/value"
+)
+
+// Printer writes one document for each call.
+type Printer struct {
+	config.Output
+	Out      io.Writer
+	Terminal bool // Whether a person is reading as it prints.
+}
+
+// IsStateRun reports whether a function answers with the results of states.
+func IsStateRun(function string) bool {
+	name, ok := strings.CutPrefix(function, "state.")
+	return ok && slices.Contains([]string{"apply", "highstate", "sls", "sls_id", "single", "test", "top", "high", "template", "template_str"}, name)
+}
+
+// ForPeople reports whether the format leaves room for lines that are not part of a result.
+func (p *Printer) ForPeople() bool {
+	return p.Format == "" || p.Format == "nested" || p.Format == "highstate"
+}
+
+// Print writes a value, as nested unless a format was chosen.
+func (p *Printer) Print(v value.Value) error { return p.print(v, "nested", false) }
+
+// Returns writes a function's answers, keyed by minion.
+func (p *Printer) Returns(function string, byMinion *value.Map, failed bool) error {
+	if IsStateRun(function) {
+		return p.print(byMinion, "highstate", failed)
+	}
+	return p.print(byMinion, "nested", failed)
+}
+
+// Text writes a line.
+func (p *Printer) Text(color Color, text string) error {
+	out := p.newPage()
+	out.line(color, 0, text)
+	_, err := p.Out.Write(out.text)
+	return err
+}
+
+func (p *Printer) newPage() *page {
+	return &page{colored: p.Color == nil && p.Terminal || p.Color != nil && *p.Color}
+}
+
+func (p *Printer) print(v value.Value, usual string, failed bool) (err error) {
+	out := p.newPage()
+	byMinion, isMap := v.(*value.Map)
+	switch format := cmp.Or(p.Format, usual); {
+	case format == "quiet":
+		return nil
+	case format == "json":
+		out.text, err = p.json(v)
+	case format == "yaml":
+		out.text, err = p.yaml(v)
+	case format == "txt":
+		out.txt(v)
+	case format == "highstate" && isMap:
+		for id, answer := range byMinion.All() {
+			p.highstate(out, value.Str(id), answer, failed)
+		}
+	default:
+		out.nested(v, 0, "", keyColor(failed))
+	}
+	if err == nil {
+		_, err = p.Out.Write(out.text)
+	}
+	return err
+}
+
+func keyColor(failed bool) Color {
+	if failed {
+		return Red
+	}
+	return Cyan
+}
+
+func (p *Printer) json(v value.Value) ([]byte, error) {
+	options := value.JSONOptions{ASCII: true, Indent: new("    ")}
+	if p.Indent != nil && *p.Indent < 0 {
+		options.Indent = nil
+	} else if p.Indent != nil {
+		options.Indent = new(strings.Repeat(" ", min(*p.Indent, 64)))
+	}
+	text, err := value.AppendJSON(nil, v, options)
+	return append(text, '\n'), err
+}
+
+func (p *Printer) yaml(v value.Value) ([]byte, error) {
+	style := saltyaml.Style{Layout: saltyaml.Block, Unicode: true, KeepOrdered: true}
+	if p.Indent != nil && *p.Indent < 0 {
+		style.Layout, style.Width = saltyaml.Flow, -1
+	} else if p.Indent != nil {
+		style.Indent = *p.Indent
+	}
+	text, err := saltyaml.Dump(v, style)
+	return []byte(Clean(text)), err
+}
