@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/natron-cm/natron/internal/config"
-	"github.com/natron-cm/natron/internal/saltyaml"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -97,12 +96,5 @@ func (p *Printer) json(v value.Value) ([]byte, error) {
 }
 
 func (p *Printer) yaml(v value.Value) ([]byte, error) {
-	style := saltyaml.Style{Layout: saltyaml.Block, Unicode: true, KeepOrdered: true}
-	if p.Indent != nil && *p.Indent < 0 {
-		style.Layout, style.Width = saltyaml.Flow, -1
-	} else if p.Indent != nil {
-		style.Indent = *p.Indent
-	}
-	text, err := saltyaml.Dump(v, style)
-	return []byte(Clean(text)), err
+	return p.json(v) // JSON is YAML.
 }
