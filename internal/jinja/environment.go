@@ -5,6 +5,7 @@
 package jinja
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/natron-cm/natron/internal/diag"
@@ -14,6 +15,13 @@ import (
 
 // Options are the settings that change how a template is read. The zero value has Jinja's defaults.
 type Options = syntax.Options
+
+// The limits of a render. Package python has those of one value, of which MaxText bounds the output too.
+const (
+	DefaultMaxSteps = 50_000_000 // A step is a statement, a turn of a loop, or 128 bytes of a value made or searched.
+	MaxDepth        = 400        // Of macros, includes, imports, blocks and recursive loops together.
+	MaxRange        = 100_000    // As in Jinja's sandbox.
+)
 
 // Environment is what templates are rendered in. A render changes nothing in it.
 type Environment struct {
@@ -26,6 +34,7 @@ type Environment struct {
 	Tests          map[string]Function // They hide built-in tests, and may be given an Undefined.
 	Tags           []syntax.Tag
 	Cache          *Cache // May be nil.
+	MaxSteps       int    // If 0, DefaultMaxSteps.
 }
 
 // Loader finds the templates that import, include and extends name.
@@ -49,5 +58,17 @@ type Output struct {
 // Render runs a template. Unlike the environment's globals, vars (which may be nil) reach an
 // imported template only with context. The error is a *diag.Diagnostic.
 func (env *Environment) Render(ctx context.Context, file *diag.File, vars *value.Map) (Output, error) {
-	return Output{}, diag.Errorf(diag.Pos{File: file}, "the Jinja evaluator is not built yet")
+	r := &renderer{
+		ctx: ctx, env: env, builtins: builtins(), maxSteps: cmp.Or(env.MaxSteps, DefaultMaxSteps),
+		out: make([]byte, 0, 2*len(file.Text)),
+	}
+	u, err := r.prepare(Source{File: file})
+	if err == nil {
+		err = r.runTemplate(u, &instance{given: vars})
+	}
+	if err != nil {
+		return Output{}, err
+	}
+	output := &sourceMap{text: string(r.out), segments: r.segments, file: file}
+	return Output{Text: output.text, Map: output}, nil
 }

@@ -45,6 +45,9 @@ type LazyFunc func(ctx context.Context) (value.Value, error)
 // Force implements Lazy.
 func (f LazyFunc) Force(ctx context.Context) (value.Value, error) { return f(ctx) }
 
+// Equal is false, as Go cannot compare functions.
+func (LazyFunc) Equal(value.Value) bool { return false }
+
 // Function is a filter, a test, or a value that can be called.
 type Function func(c *Call) (value.Value, error)
 
