@@ -1,0 +1,84 @@
+version: "2"
+
+run:
+  build-tags: [hosts]
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gochecknoinits
+    - gocritic
+    - nilerr
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usetesting
+    - wastedassign
+  settings:
+    staticcheck:
+      # Some messages are Salt's own, which scripts match.
+      checks: [all, -ST1005, -QF1008]
+    gocritic:
+      disabled-checks: [ifElseChain]
+    revive:
+      rules:
+        - name: context-as-argument
+          arguments: [{allowTypesBefore: "*testing.T,testing.TB"}]
+        - name: exported
+          arguments: [disableStutteringCheck]
+        - name: indent-error-flow
+        - name: package-comments
+        - name: receiver-naming
+        - name: unreachable-code
+    depguard:
+      rules:
+        nats:
+          files: ["!**/transport/**", "!$test"]
+          deny:
+            - pkg: github.com/nats-io
+              desc: only transport talks to NATS
+        master:
+          files: ["**/master/**", "!$test"]
+          deny:
+            - pkg: github.com/natron-cm/natron/minion
+        minion:
+          files: ["**/minion/**", "**/cmd/natron-minion/**", "!$test"]
+          deny:
+            - pkg: github.com/natron-cm/natron/master
+            - pkg: github.com/natron-cm/natron/transport/broker
+              desc: the minion has no NATS server linked in
+        transport:
+          files: ["**/transport/**", "!$test"]
+          deny:
+            - pkg: github.com/natron-cm/natron/master
+            - pkg: github.com/natron-cm/natron/minion
+            - pkg: github.com/natron-cm/natron/states
+        offline:
+          files: ["**/states/**", "**/pillar/**", "**/grains/**", "!$test"]
+          deny:
+            - pkg: github.com/natron-cm/natron/transport
+              desc: these work the same with no master
+        host:
+          files: ["**/internal/host/**", "!$test"]
+          deny:
+            - pkg: github.com/natron-cm/natron/states
+            - pkg: github.com/natron-cm/natron/internal/modules
+        jinja:
+          files: ["**/internal/jinja/**", "!$test"]
+          deny:
+            - pkg: github.com/natron-cm/natron/internal/call
+              desc: the language knows nothing of Salt
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
