@@ -57,12 +57,8 @@ func Append(text string, lines ...string) string {
 // Prepend adds lines at the start.
 func Prepend(text string, lines ...string) string { return JoinLines(lines, newlineOf(text)) + text }
 
-// HasLines reports whether the text has the chunk as whole lines, whatever their endings.
-func HasLines(text, chunk string) bool {
-	return strings.Contains("\n"+JoinLines(SplitLines(text), "\n"), "\n"+JoinLines(SplitLines(chunk), "\n"))
-}
-
-// HasWords is HasLines that also allows any white space, or none, wherever the chunk has some.
+// HasWords reports whether the text has the chunk as whole lines, allowing any white space,
+// or none, wherever the chunk has some.
 func HasWords(text, chunk string) bool {
 	words := strings.Fields(chunk)
 	if len(words) == 0 {

@@ -252,7 +252,7 @@ func Rename(from, to string) Change {
 			if err := inParents(from, to, renameBetween); !isCrossDevice(err) {
 				return err
 			}
-			copying, err := Copy(w.Reader, from, to, Info.Attributes)
+			copying, err := Copying{From: from, To: to}.Change(w.Reader)
 			if err != nil {
 				return err
 			}
@@ -263,38 +263,4 @@ func Rename(from, to string) Change {
 			Remove(from).Foresee(h)
 		},
 	}
-}
-
-// Copy copies a file, a link, or a folder with all that is in it, following no link.
-// attributes gives each copy's owner and mode from its original's.
-func Copy(h host.Reader, from, to string, attributes func(Info) Attributes) (Change, error) {
-	var changes []Change
-	add := func(path string, info Info) error {
-		relative, err := filepath.Rel(from, path)
-		if err != nil {
-			return err
-		}
-		copied := filepath.Join(to, relative)
-		switch {
-		case info.IsDir():
-			changes = append(changes, MkdirAll(copied, attributes(info)))
-		case info.IsLink():
-			target, err := Readlink(h, path)
-			changes = append(changes, Symlink(copied, target, attributes(info)))
-			return err
-		case info.IsRegular():
-			changes = append(changes, Put(copied, ContentOf(h, path, info), attributes(info)))
-		default:
-			return errors.New(path + " is a special file, and cannot be copied")
-		}
-		return nil
-	}
-	info, err := Lstat(h, from)
-	if err == nil {
-		err = add(from, info)
-	}
-	if err == nil && info.IsDir() {
-		err = Walk(h, from, add)
-	}
-	return Sequence(changes...), err
 }

@@ -162,6 +162,18 @@ func Walk(h host.Reader, folder string, visit func(path string, info Info) error
 	return nil
 }
 
+// WalkFrom is Walk that first visits top itself, which need not be a folder.
+func WalkFrom(h host.Reader, top string, visit func(path string, info Info) error) error {
+	info, err := Lstat(h, top)
+	if err == nil {
+		err = visit(top, info)
+	}
+	if err == nil && info.IsDir() {
+		err = Walk(h, top, visit)
+	}
+	return err
+}
+
 // Within reports whether the clean path is folder or lies below it, going by the names alone.
 func Within(folder, path string) bool {
 	relative, err := filepath.Rel(folder, path)

@@ -12,14 +12,26 @@ func Types() []states.Type {
 	return []states.Type{
 		states.Define[Absent]("file.absent"),
 		states.Define[Accumulated]("file.accumulated"),
+		states.Define[Append]("file.append"),
+		states.Define[Blockreplace]("file.blockreplace"),
+		states.Define[Comment]("file.comment"),
+		states.Define[Copy]("file.copy"),
+		states.Define[Decode]("file.decode"),
 		states.Define[Directory]("file.directory"),
 		states.Define[Exists]("file.exists"),
 		states.Define[Hardlink]("file.hardlink"),
-		states.Define[Missing]("file.missing"),
-		states.Define[Touch]("file.touch"),
+		states.Define[Keyvalue]("file.keyvalue"),
+		states.Define[Line]("file.line"),
 		states.Define[Managed]("file.managed"),
+		states.Define[Missing]("file.missing"),
+		states.Define[Prepend]("file.prepend"),
 		states.Define[Recurse]("file.recurse"),
+		states.Define[Rename]("file.rename"),
+		states.Define[Replace]("file.replace"),
+		states.Define[Serialize]("file.serialize"),
 		states.Define[Symlink]("file.symlink"),
+		states.Define[Touch]("file.touch"),
+		states.Define[Uncomment]("file.uncomment"),
 	}
 }
 

@@ -77,13 +77,10 @@ func (s Managed) Plan(ctx context.Context, env states.Env) (states.Plan, error) 
 		return states.Plan{}, err
 	}
 	p.parents = searchable(p.attributes, s.DirMode)
-	var warning error
-	p.backups, warning = backupFolder(env, s.Backup)
+	warnings := p.keepBackups(env, s.Backup)
 	u, err := s.update(ctx, env, &p)
 	plan := u.plan(s.Name)
-	if warning != nil {
-		plan.Warnings = append(plan.Warnings, warning.Error())
-	}
+	plan.Warnings = warnings
 	if s.Extra.Has("file_mode") {
 		plan.Warnings = append(plan.Warnings, "The 'file_mode' argument does not set the file's permissions; 'mode' does.")
 	}

@@ -143,16 +143,16 @@ func (p *placement) create(h host.Reader, content files.Content) (_ update, err 
 	}, err
 }
 
-// backupFolder reads a backup argument, which is minion, or else the backup_mode setting.
-func backupFolder(env states.Env, backup Suffix) (string, error) {
+// keepBackups reads a backup argument, or else the backup_mode setting. It returns any warnings.
+func (p *placement) keepBackups(env states.Env, backup Suffix) []string {
 	switch mode := cmp.Or(string(backup), env.Config.Opts.Text("backup_mode")); mode {
 	case "minion", "both":
-		return filepath.Join(env.Config.CacheDir, "file_backup"), nil
+		p.backups = filepath.Join(env.Config.CacheDir, "file_backup")
 	case "":
-		return "", nil
 	default:
-		return "", fmt.Errorf("No backup is kept: 'backup' must be minion, not %s", mode)
+		return []string{"No backup is kept: 'backup' must be minion, not " + mode}
 	}
+	return nil
 }
 
 // backup keeps the old file under the name that Salt gives it.

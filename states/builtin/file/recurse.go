@@ -148,7 +148,7 @@ type recursion struct {
 	env                  states.Env
 	top                  string
 	forFolders, forFiles files.Attributes
-	backups              string
+	common               placement       // What all the files share.
 	fresh                map[string]bool // Folders that are yet to be made, and so are empty.
 }
 
@@ -166,9 +166,8 @@ func (s Recurse) Plan(ctx context.Context, env states.Env) (plan states.Plan, er
 	}
 	r.forFolders = r.forFiles
 	r.forFolders.Mode = fileMode(s.DirMode)
-	if r.backups, err = backupFolder(env, s.Backup); err != nil {
-		plan.Warnings = append(plan.Warnings, err.Error())
-	}
+	r.common = placement{owner: s.Owner, attributes: r.forFiles, showChanges: s.ShowChanges, vetting: s.Vetting}
+	plan.Warnings = r.common.keepBackups(env, s.Backup)
 	l, err := s.list(ctx, env.Scope)
 	if err = errors.Join(err, s.check()); err != nil {
 		return plan, err
@@ -272,7 +271,8 @@ func (r *recursion) leafUpdate(ctx context.Context, path string, leaf recursed) 
 		link := Symlink{Target: leaf.Link, Force: r.ForceSymlinks, Owner: r.Owner}
 		return link.update(r.env.Host, t, r.forFiles)
 	}
-	p := placement{target: t, owner: r.Owner, attributes: r.forFiles, makedirs: true, parents: r.forFolders, showChanges: r.ShowChanges, backups: r.backups, vetting: r.Vetting}
+	p := r.common
+	p.target = t
 	if r.FileMode.isKeep() {
 		p.attributes.Mode = new(leaf.Mode & files.ModeBits)
 	}

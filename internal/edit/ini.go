@@ -1,0 +1,184 @@
+package edit
+
+import (
+	"slices"
+	"strings"
+)
+
+// INI is a file of sections and options. It keeps comments, unknown lines, and repeated keys and sections.
+type INI struct {
+	separator, newline string
+	sections           []*section // The first has no name, and holds what comes before any header.
+}
+
+type section struct {
+	name  string
+	lines []iniLine
+}
+
+// iniLine is an option, with its continuation lines in its value, or else text to keep.
+type iniLine struct {
+	indentation, key string
+	value            string
+}
+
+// ParseINI reads any text.
+func ParseINI(text, separator string) *INI {
+	current := &section{}
+	f := &INI{separator: separator, newline: newlineOf(text), sections: []*section{current}}
+	for _, line := range SplitLines(text) {
+		trimmed := strings.TrimSpace(line)
+		if len(trimmed) > 2 && trimmed[0] == '[' && trimmed[len(trimmed)-1] == ']' {
+			current = &section{name: trimmed[1 : len(trimmed)-1]}
+			f.sections = append(f.sections, current)
+			continue
+		}
+		parsed := f.parseLine(line)
+		if last := len(current.lines) - 1; last >= 0 && current.lines[last].isContinuedBy(line) {
+			current.lines[last].value += f.newline + line
+		} else if last >= 0 || trimmed != "" {
+			current.lines = append(current.lines, parsed)
+		}
+	}
+	for _, s := range f.sections {
+		for len(s.lines) > 0 && s.lines[len(s.lines)-1].key == "" && isBlank(s.lines[len(s.lines)-1].value) {
+			s.lines = s.lines[:len(s.lines)-1]
+		}
+	}
+	return f
+}
+
+func isINIComment(line string) bool {
+	return strings.HasPrefix(unindented(line), "#") || strings.HasPrefix(unindented(line), ";")
+}
+
+func (l iniLine) isContinuedBy(line string) bool {
+	return l.key != "" && !isBlank(line) && !isINIComment(line) && len(line)-len(unindented(line)) > len(l.indentation)
+}
+
+func (f *INI) parseLine(line string) iniLine {
+	rest := unindented(line)
+	key, value, isOption := strings.Cut(rest, f.separator)
+	if !isOption || isBlank(key) || isINIComment(line) {
+		return iniLine{value: line}
+	}
+	return iniLine{indentation: line[:len(line)-len(rest)], key: strings.TrimSpace(key), value: strings.TrimSpace(value)}
+}
+
+// String lays the file out as Salt does: spaces around the separator, and a blank line before each section.
+func (f *INI) String() string {
+	separator := f.separator
+	if separator != " " {
+		separator = " " + separator + " "
+	}
+	var lines []string
+	for i, s := range f.sections {
+		if i > 0 && len(lines) > 0 {
+			lines = append(lines, "")
+		}
+		if i > 0 {
+			lines = append(lines, "["+s.name+"]")
+		}
+		for _, l := range s.lines {
+			if l.key != "" {
+				l.value = l.indentation + l.key + separator + l.value
+			}
+			lines = append(lines, l.value)
+		}
+	}
+	return JoinLines(lines, f.newline)
+}
+
+// Sections lists the sections' names, each once.
+func (f *INI) Sections() []string {
+	var names []string
+	for _, s := range f.sections[1:] {
+		if !slices.Contains(names, s.name) {
+			names = append(names, s.name)
+		}
+	}
+	return names
+}
+
+// named returns each part of a section. The name "" stands for the top of the file.
+func (f *INI) named(name string) []*section {
+	return slices.DeleteFunc(slices.Clone(f.sections), func(s *section) bool { return s.name != name })
+}
+
+// Options lists a section's options in order. Where a key is repeated, the last counts.
+func (f *INI) Options(name string) []Pair {
+	var pairs []Pair
+	for _, s := range f.named(name) {
+		for _, l := range s.lines {
+			if l.key != "" {
+				pairs = append(pairs, Pair{l.key, l.value})
+			}
+		}
+	}
+	return pairs
+}
+
+func (f *INI) find(name, key string) (found *iniLine) {
+	for _, s := range f.named(name) {
+		for i := range s.lines {
+			if key != "" && s.lines[i].key == key {
+				found = &s.lines[i]
+			}
+		}
+	}
+	return found
+}
+
+// Get returns an option's value.
+func (f *INI) Get(name, key string) (string, bool) {
+	if l := f.find(name, key); l != nil {
+		return l.value, true
+	}
+	return "", false
+}
+
+// AddSection adds a section at the end, and reports whether it was missing.
+func (f *INI) AddSection(name string) bool {
+	missing := len(f.named(name)) == 0
+	if missing {
+		f.sections = append(f.sections, &section{name: name})
+	}
+	return missing
+}
+
+// RemoveSection removes a section, and reports whether it was there.
+func (f *INI) RemoveSection(name string) bool {
+	before := len(f.sections)
+	f.sections = slices.DeleteFunc(f.sections, func(s *section) bool { return name != "" && s.name == name })
+	return len(f.sections) < before
+}
+
+// Set sets an option. A new one takes the place of a line that has it behind a #, or else goes last.
+func (f *INI) Set(name, key, value string) {
+	if l := f.find(name, key); l != nil {
+		l.value = value
+		return
+	}
+	f.AddSection(name)
+	s := f.named(name)[0]
+	option := iniLine{key: key, value: value}
+	for i, l := range s.lines {
+		if l.key != "" {
+			option.indentation = l.indentation
+		} else if strings.HasPrefix(l.value, "#") && f.parseLine(strings.TrimLeft(l.value, "#")).key == key {
+			if next := slices.IndexFunc(s.lines[i:], func(l iniLine) bool { return l.key != "" }); next >= 0 {
+				option.indentation = s.lines[i+next].indentation
+			}
+			s.lines[i] = option
+			return
+		}
+	}
+	s.lines = append(s.lines, option)
+}
+
+// Remove removes an option wherever the section has it.
+func (f *INI) Remove(name, key string) {
+	for _, s := range f.named(name) {
+		s.lines = slices.DeleteFunc(s.lines, func(l iniLine) bool { return key != "" && l.key == key })
+	}
+}
