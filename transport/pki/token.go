@@ -1,0 +1,34 @@
+package pki
+
+import (
+	"encoding/hex"
+	"errors"
+	"net/url"
+	"strings"
+)
+
+// JoinToken is all that a new minion needs to find its master, recognise it and be accepted.
+type JoinToken struct {
+	Address string // host:port
+	CA      Fingerprint
+	Secret  string
+}
+
+func (t JoinToken) String() string {
+	line := url.URL{Scheme: "natron", User: url.User(t.Secret), Host: t.Address, Path: hex.EncodeToString(t.CA[:])}
+	return line.String()
+}
+
+// ParseJoinToken undoes String. Its error leaves out the text, which is a secret.
+func ParseJoinToken(text string) (JoinToken, error) {
+	malformed := errors.New("join_token is not a whole line from `natron key token`")
+	line, err := url.Parse(strings.TrimSpace(text))
+	if err != nil || line.Scheme != "natron" || line.User.Username() == "" || line.Port() == "" {
+		return JoinToken{}, malformed
+	}
+	ca, err := ParseFingerprint(strings.TrimPrefix(line.Path, "/"))
+	if err != nil {
+		return JoinToken{}, malformed
+	}
+	return JoinToken{Address: line.Host, CA: ca, Secret: line.User.Username()}, nil
+}
