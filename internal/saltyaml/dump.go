@@ -21,6 +21,17 @@ const (
 	Flow
 )
 
+// LayoutOf reads default_flow_style, which may be None.
+func LayoutOf(flowStyle *bool) Layout {
+	switch {
+	case flowStyle == nil:
+		return Mixed
+	case *flowStyle:
+		return Flow
+	}
+	return Block
+}
+
 // Style holds the arguments of PyYAML's dump.
 type Style struct {
 	Layout        Layout

@@ -21,7 +21,21 @@ const maxAliased = 1_000_000
 // placed through at, which may be nil. As in Python, an alias shares its anchor's list or map.
 // The error is a diag.List.
 func Load(text string, at diag.Locator) (value.Value, error) {
-	l := loader{origins: origins{at: at}}
+	return (&loader{origins: origins{at: at}}).load(text)
+}
+
+// LoadOrdered is Load with every map marked Ordered, as Salt reads state and pillar files.
+func LoadOrdered(text string, at diag.Locator) (value.Value, error) {
+	return (&loader{origins: origins{at: at}, ordered: true}).load(text)
+}
+
+// LoadForeign reads another program's file, in which 0644 is octal as YAML 1.1 has it.
+// Its errors give lines of text.
+func LoadForeign(text string) (value.Value, error) {
+	return (&loader{origins: origins{at: &diag.File{Name: "YAML text"}}, octal: true}).load(text)
+}
+
+func (l *loader) load(text string) (value.Value, error) {
 	root, err := parse(text)
 	if err != nil {
 		return nil, diag.List{l.syntaxError(text, err)}
@@ -81,6 +95,8 @@ type anchored struct {
 
 type loader struct {
 	origins
+	ordered  bool
+	octal    bool
 	anchors  map[*yaml.Node]anchored
 	size     int // Of everything built so far, with aliases written out.
 	aliased  int // The part of size that aliases stand for.
@@ -147,7 +163,11 @@ func (l *loader) scalar(n *yaml.Node) value.Value {
 	if n.Style != 0 {
 		return n.Value
 	}
-	return Resolve(n.Value)
+	v := Resolve(n.Value)
+	if _, isInt := v.(int); isInt && l.octal && n.Value[0] == '0' {
+		return Resolve("+" + n.Value)
+	}
+	return v
 }
 
 func (l *loader) origin(place, content *yaml.Node, v value.Value) *value.Origin {
@@ -188,10 +208,11 @@ func (l *loader) mapping(n *yaml.Node, depth int) *value.Map {
 			m.Put(value.Entry{Key: key, Value: v, Origin: l.origin(keyNode, valueNode, v)})
 		}
 	}
-	if inherited == nil || l.aliased > maxAliased {
-		return m
+	if inherited != nil && l.aliased <= maxAliased {
+		m = inherit(inherited, m)
 	}
-	return inherit(inherited, m)
+	m.Ordered = l.ordered
+	return m
 }
 
 func (l *loader) duplicate(n *yaml.Node, first *value.Entry) {
