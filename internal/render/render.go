@@ -1,14 +1,19 @@
 // Package render turns the files of a tree into data and text, as Salt's renderers do.
-// It owns #! pipelines, and the variables, tags and filters that Salt gives to templates.
+// It owns #! pipelines, and the variables and tags that Salt gives to templates.
 package render
 
 import (
+	"bytes"
+	"cmp"
 	"context"
-	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/diag"
-	"github.com/natron-cm/natron/internal/saltyaml"
+	"github.com/natron-cm/natron/internal/textfile"
 	"github.com/natron-cm/natron/internal/tree"
 	"github.com/natron-cm/natron/internal/value"
 )
@@ -24,30 +29,110 @@ type File struct {
 
 // Text is the source of a `template:` argument.
 type Text struct {
-	Engine  string    // jinja or pongo2.
+	Engine  string    // jinja or pongo2. For Pipeline, the renderers to use if Source has no #! line.
 	Tree    tree.Tree // Holds what it imports; nil means the scope's tree for Saltenv.
 	Saltenv string    // "" means the scope's.
 	Name    string    // Its name in Tree, or a path or label for one from elsewhere.
-	SLS     string    // Of the state that uses it.
 	Source  []byte
 	Vars    *value.Map // Further variables, which override the usual ones.
 }
 
 // SLS runs a file through its #! pipeline, or else the renderer setting's. An empty file gives
 // an empty map, and a missing one an error that is fs.ErrNotExist. Other errors are diagnostics.
-func SLS(ctx context.Context, _ *call.Scope, f File) (value.Value, error) {
+func SLS(ctx context.Context, s *call.Scope, f File) (value.Value, error) {
 	data, err := f.Tree.Read(ctx, f.Name)
 	if err != nil {
 		return nil, err
 	}
-	v, err := saltyaml.Load(string(data), &diag.File{Name: f.Name, Text: string(data)})
-	if v == nil && err == nil {
-		v = value.NewMap(0)
-	}
-	return v, err
+	r := rendering{scope: s, File: f, knowsSLS: true}
+	return r.pipeline(ctx, data, s.Config.Renderer)
 }
 
-// Template renders a file's contents.
-func Template(_ context.Context, _ *call.Scope, _ Text) (string, error) {
-	return "", errors.ErrUnsupported
+// Pipeline is SLS for text that is not a state or pillar file.
+func Pipeline(ctx context.Context, s *call.Scope, t Text) (value.Value, error) {
+	r := t.rendering(s)
+	r.knowsSLS = true
+	return r.pipeline(ctx, t.Source, t.Engine)
+}
+
+// Template renders a file's contents. As in Salt, a binary file comes back as it is, a UTF-8 byte
+// order mark is kept, and lines end as they do on this system.
+func Template(ctx context.Context, s *call.Scope, t Text) (string, error) {
+	engine := engineNamed(t.Engine)
+	if engine == nil {
+		return "", fmt.Errorf("template format %q is not supported: use jinja or pongo2", t.Engine)
+	}
+	if isBinary(t.Source) {
+		return string(t.Source), nil
+	}
+	r := t.rendering(s)
+	file, err := r.source(t.Name, t.Source)
+	if err != nil {
+		return "", err
+	}
+	out, err := r.expand(ctx, engine, file)
+	if err != nil {
+		return "", err
+	}
+	if mark := "\ufeff"; bytes.HasPrefix(t.Source, []byte(mark)) {
+		out.Text = mark + out.Text
+	}
+	if runtime.GOOS == "windows" {
+		return strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n").Replace(out.Text), nil
+	}
+	return out.Text, nil
+}
+
+// isBinary is false for text in another encoding that has tags: copying that would lose them silently.
+func isBinary(data []byte) bool {
+	switch {
+	case bytes.IndexByte(data, 0) >= 0:
+		return !bytes.HasPrefix(data, []byte("\xff\xfe")) && !bytes.HasPrefix(data, []byte("\xfe\xff")) ||
+			!hasTags(bytes.ReplaceAll(data, []byte{0}, nil))
+	case utf8.Valid(data):
+		return false
+	}
+	return !hasTags(data)
+}
+
+func hasTags(data []byte) bool {
+	return bytes.Contains(data, []byte("{{")) || bytes.Contains(data, []byte("{%"))
+}
+
+// rendering is one file on its way through the renderers.
+type rendering struct {
+	scope *call.Scope
+	File
+	knowsSLS bool // Salt gives sls, tpldir and their kin to pipelines, but not to file templates.
+}
+
+func (t Text) rendering(s *call.Scope) *rendering {
+	return &rendering{scope: s, File: File{Tree: t.Tree, Saltenv: cmp.Or(t.Saltenv, s.Saltenv), Name: t.Name, Vars: t.Vars}}
+}
+
+func (r *rendering) source(name string, data []byte) (*diag.File, error) {
+	text, err := textfile.Clean(name, data)
+	file := &diag.File{Name: name, Text: text}
+	if r.Tree != nil {
+		file.Path = r.Tree.Path(name)
+	}
+	return file, err
+}
+
+// read loads a file that a template imports.
+func (r *rendering) read(ctx context.Context, name string) (*diag.File, error) {
+	name, err := tree.CleanName(name)
+	if err != nil {
+		return nil, err
+	}
+	if r.Tree == nil {
+		if r.Tree, err = r.scope.Tree(ctx, r.Saltenv); err != nil {
+			return nil, err
+		}
+	}
+	data, err := r.Tree.Read(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return r.source(name, data)
 }

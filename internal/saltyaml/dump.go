@@ -43,6 +43,8 @@ type Style struct {
 	Quote         byte // ', " or |, for every scalar.
 	ExplicitStart bool
 	ExplicitEnd   bool
+	// IsNull, if set, picks the objects to write as NULL, as Salt does with an undefined variable.
+	IsNull func(value.Value) bool
 }
 
 // Dump writes a document as PyYAML does with libyaml. A list or map that occurs twice gets an anchor.
@@ -147,6 +149,10 @@ func plain(v value.Value) value.Value {
 }
 
 func (d *dumper) node(v value.Value, at place) {
+	if d.IsNull != nil && d.IsNull(v) {
+		d.scalar(scalar{text: "NULL"}, at.simpleKey)
+		return
+	}
 	if v = plain(v); !isCollection(v) {
 		d.scalar(d.represent(v), at.simpleKey)
 		return

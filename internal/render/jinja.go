@@ -1,0 +1,89 @@
+package render
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/natron-cm/natron/internal/diag"
+	"github.com/natron-cm/natron/internal/jinja"
+	"github.com/natron-cm/natron/internal/jinja/syntax"
+	"github.com/natron-cm/natron/internal/render/filters"
+	"github.com/natron-cm/natron/internal/value"
+)
+
+func saltTags() []syntax.Tag {
+	return []syntax.Tag{
+		{Name: "import_yaml", Kind: syntax.ImportTag, Filter: "load_yaml"},
+		{Name: "import_json", Kind: syntax.ImportTag, Filter: "load_json"},
+		{Name: "import_text", Kind: syntax.ImportTag, Filter: "load_text"},
+		{Name: "load_yaml", Kind: syntax.CaptureTag, End: "endload", Filter: "load_yaml"},
+		{Name: "load_json", Kind: syntax.CaptureTag, End: "endload", Filter: "load_json"},
+		{Name: "load_text", Kind: syntax.CaptureTag, End: "endload", Filter: "load_text"},
+		{Name: "profile", Kind: syntax.LabelTag, End: "endprofile"},
+	}
+}
+
+func (r *rendering) jinja(ctx context.Context, file *diag.File) (jinja.Output, error) {
+	globals := r.variables()
+	if !globals.Has("salt") {
+		globals.Set("salt", functions{r.scope})
+	}
+	for name, f := range filters.Globals() {
+		if !globals.Has(name) {
+			globals.Set(name, f)
+		}
+	}
+	env := jinja.Environment{
+		Options: r.jinjaOptions(globals), AllowUndefined: r.scope.Config.AllowUndefined,
+		Loader: &importer{rendering: r, folder: folderOf(r.Name)}, Globals: globals,
+		Filters: filters.Filters(), TakeUndefined: filters.TakeUndefined(), Tests: filters.Tests(),
+		Tags: saltTags(), Cache: r.scope.Templates,
+	}
+	out, err := env.Render(filters.WithScope(ctx, r.scope), file, nil)
+	// Jinja drops a final newline and Salt adds one, even under keep_trailing_newline.
+	if strings.HasSuffix(file.Text, "\n") {
+		out.Text += "\n"
+	}
+	return out, err
+}
+
+func (r *rendering) jinjaOptions(globals *value.Map) jinja.Options {
+	settings := &r.scope.Config.Render
+	options := jinja.Options(settings.JinjaEnv)
+	if globals.Text("sls") != "" {
+		options = jinja.Options(settings.JinjaSLSEnv)
+	}
+	options.TrimBlocks = options.TrimBlocks || settings.JinjaTrimBlocks
+	options.LstripBlocks = options.LstripBlocks || settings.JinjaLstripBlocks
+	return options
+}
+
+// importer is Jinja's loader for one rendering.
+type importer struct {
+	*rendering
+	folder string // Of the file last named in full: where Salt starts a relative name.
+}
+
+// Load implements jinja.Loader. A name that starts with ./ or ../ is looked for from the importing
+// file and, for trees that rely on it, from where Salt looks. Such a file's tpldir is that starting point.
+func (im *importer) Load(ctx context.Context, name string, from *diag.File) (jinja.Source, error) {
+	if !strings.HasPrefix(name, "./") && !strings.HasPrefix(name, "../") {
+		file, err := im.read(ctx, name)
+		if err != nil {
+			return jinja.Source{}, err
+		}
+		im.folder = folderOf(name)
+		return jinja.Source{File: file, Globals: templateVariables(name, im.folder)}, nil
+	}
+	start := folderOf(from.Name)
+	file, err := im.read(ctx, path.Join(start, name))
+	if errors.Is(err, fs.ErrNotExist) || err != nil && strings.HasPrefix(path.Join(start, name), "../") {
+		if other, otherErr := im.read(ctx, path.Join(im.folder, name)); otherErr == nil {
+			file, start, err = other, im.folder, nil
+		}
+	}
+	return jinja.Source{File: file, Globals: templateVariables(name, start)}, err
+}

@@ -1,0 +1,150 @@
+package render
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/natron-cm/natron/internal/diag"
+	"github.com/natron-cm/natron/internal/jinja"
+	"github.com/natron-cm/natron/internal/render/serialize"
+	"github.com/natron-cm/natron/internal/saltyaml"
+	"github.com/natron-cm/natron/internal/value"
+)
+
+// maxNesting bounds templates that render templates through functions such as slsutil.renderer.
+const maxNesting = 32
+
+type (
+	// An engine is a renderer from text to text.
+	engine func(r *rendering, ctx context.Context, file *diag.File) (jinja.Output, error)
+	// A parser is a renderer from text to data, which ends a pipeline.
+	parser func(text string, at diag.Locator) (value.Value, error)
+)
+
+func engineNamed(name string) engine {
+	switch name {
+	case "jinja":
+		return (*rendering).jinja
+	case "pongo2":
+		return (*rendering).pongo
+	}
+	return nil
+}
+
+func parserNamed(name string) parser {
+	switch name {
+	case "yaml":
+		return parseYAML
+	case "json":
+		return parseJSON
+	case "text":
+		return parseText
+	}
+	return nil
+}
+
+func (r *rendering) pipeline(ctx context.Context, data []byte, fallback string) (value.Value, error) {
+	file, err := r.source(r.Name, data)
+	if err != nil {
+		return nil, err
+	}
+	if strings.TrimSpace(file.Text) == "" {
+		return value.NewMap(0), nil
+	}
+	description, pos := fallback, diag.Pos{File: file}
+	if line, _, ok := cutShebang(file.Text); ok {
+		description, pos.Line = line, 1
+	}
+	engines, parse, err := r.renderers(description)
+	if err != nil {
+		return nil, diag.Errorf(pos, "%w", err)
+	}
+	out := jinja.Output{Text: file.Text, Map: file}
+	for i, engine := range engines {
+		if i > 0 {
+			file = &diag.File{Name: r.Name + " (partly rendered)", Text: out.Text}
+		}
+		if out, err = r.expand(ctx, engine, file); err != nil {
+			return nil, err
+		}
+	}
+	if parse == nil {
+		return out.Text, nil
+	}
+	return parse(out.Text, out.Map)
+}
+
+// cutShebang splits off a first line that names renderers. A script's #!/bin/sh does not.
+func cutShebang(text string) (pipeline, rest string, found bool) {
+	if !strings.HasPrefix(text, "#!") || strings.HasPrefix(text, "#!/") {
+		return "", text, false
+	}
+	pipeline, rest, _ = strings.Cut(text[len("#!"):], "\n")
+	return pipeline, rest, true
+}
+
+// renderers reads a pipeline such as jinja|yaml.
+func (r *rendering) renderers(description string) (engines []engine, parse parser, err error) {
+	if format, ok := strings.CutSuffix(strings.TrimSpace(description), "_jinja"); ok {
+		description = "jinja|" + format // The old spelling, yaml_jinja.
+	}
+	settings := r.scope.Config.Render
+	for part := range strings.SplitSeq(description, "|") {
+		name, argument, _ := strings.Cut(strings.TrimSpace(part), " ")
+		argument = strings.TrimSpace(argument)
+		switch {
+		case engineNamed(name) == nil && parserNamed(name) == nil:
+			return nil, nil, fmt.Errorf("the renderer %q is not available: Natron has jinja, pongo2, yaml, json and text", name)
+		case slices.Contains(settings.RendererBlacklist, name),
+			len(settings.RendererWhitelist) > 0 && !slices.Contains(settings.RendererWhitelist, name):
+			return nil, nil, fmt.Errorf("the renderer %q is ruled out by renderer_blacklist or renderer_whitelist", name)
+		// Salt's -s tells jinja that its input is text, as it always is here. Salt once took -o for ordered YAML.
+		case argument != "" && !(name == "jinja" && argument == "-s") && !(name == "yaml" && argument == "-o"):
+			return nil, nil, fmt.Errorf("the renderer %q has no option %s", name, argument)
+		case parse != nil:
+			return nil, nil, fmt.Errorf("the renderer %q needs text, but comes after one that ends the pipeline", name)
+		}
+		if parse = parserNamed(name); parse == nil {
+			engines = append(engines, engineNamed(name))
+		}
+	}
+	return engines, parse, nil
+}
+
+type nestingKey struct{}
+
+func (r *rendering) expand(ctx context.Context, run engine, file *diag.File) (jinja.Output, error) {
+	depth, _ := ctx.Value(nestingKey{}).(int)
+	if depth >= maxNesting {
+		return jinja.Output{}, diag.Errorf(diag.Pos{File: file}, "templates render one another more than %d levels deep", maxNesting)
+	}
+	return run(r, context.WithValue(ctx, nestingKey{}, depth+1), file)
+}
+
+func parseYAML(text string, at diag.Locator) (value.Value, error) {
+	v, err := saltyaml.LoadOrdered(text, at)
+	if err != nil {
+		return nil, err
+	}
+	if !value.Truthy(v) {
+		return value.NewMap(0), nil
+	}
+	return v, nil
+}
+
+func parseJSON(text string, at diag.Locator) (value.Value, error) {
+	if _, rest, found := cutShebang(text); found {
+		text = "\n" + rest
+	}
+	if strings.TrimSpace(text) == "" {
+		return value.NewMap(0), nil
+	}
+	return serialize.LoadJSON(text, at)
+}
+
+func parseText(text string, _ diag.Locator) (value.Value, error) {
+	_, rest, _ := cutShebang(text)
+	return rest, nil
+}
