@@ -105,18 +105,21 @@ c:
 }
 
 func TestTypesThatAlwaysActConform(t *testing.T) {
-	newHost(t, map[string]string{"s.sh": `touch "$1"`}).ConformOnce(`
+	h := newHost(t, map[string]string{"s.sh": `touch "$1"`})
+	h.ConformOnce(`
 run: {cmd.run: [name: touch @WORK@/a]}
 wait: {cmd.wait: [name: touch @WORK@/b, watch: [run]]}
 script: {cmd.script: [source: 'salt://s.sh', args: ['@WORK@/c d; e']]}
 waited: {cmd.wait_script: [name: 'salt://s.sh @WORK@/f', watch: [script]]}
-exists: {file.exists: [name: '@WORK@/c d; e']}
 module: {module.run: [test.echo: [hi]]}
 legacy: {module.wait: [name: test.echo, text: hi, watch: [module]]}
 env: {environ.setenv: [value: {NATRON_TEST: a}]}
 pretend: test.succeed_with_changes
 tuned: test.configurable_test_state
 note: {test.show_notification: [text: hi]}`)
+	if _, err := os.Stat(h.Work + "/c d; e"); err != nil {
+		t.Errorf("a list item was not one argument: %v", err)
+	}
 }
 
 func TestGrainsStatesConform(t *testing.T) {
