@@ -15,6 +15,7 @@ import (
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/host/command"
+	"github.com/natron-cm/natron/internal/rubyyaml"
 	"github.com/natron-cm/natron/internal/textfile"
 	"github.com/natron-cm/natron/internal/value"
 )
@@ -54,7 +55,7 @@ func readFacts(ctx context.Context, path string, timeout time.Duration) (*value.
 		return nil, err
 	}
 	extension := strings.ToLower(filepath.Ext(path))
-	parse, isData := map[string]func(*diag.File) (*value.Map, error){".yaml": parseYAML, ".json": parseJSON, ".txt": parsePairs}[extension]
+	parse, isData := map[string]func(*diag.File) (*value.Map, error){".yaml": parseRubyYAML, ".json": parseJSON, ".txt": parsePairs}[extension]
 	if isData {
 		file, err := readText(path)
 		if err != nil {
@@ -78,7 +79,7 @@ func readFacts(ctx context.Context, path string, timeout time.Duration) (*value.
 		return nil, err
 	}
 	output := &diag.File{Name: path, Text: text}
-	if facts, err := parseYAML(output); err == nil {
+	if facts, err := parseRubyYAML(output); err == nil {
 		return facts, nil
 	}
 	return parsePairs(output)
@@ -95,6 +96,14 @@ func factProgram(system, path string, mode fs.FileMode) []string {
 		return []string{path}
 	}
 	return nil
+}
+
+func parseRubyYAML(file *diag.File) (*value.Map, error) {
+	v, err := rubyyaml.Load(file)
+	if err != nil {
+		return nil, err
+	}
+	return mapping(file, v)
 }
 
 func parseJSON(file *diag.File) (*value.Map, error) {

@@ -67,7 +67,11 @@ func readFile(cfg *config.Minion) (*value.Map, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return parseYAML(file)
+	v, err := saltyaml.Load(file.Text, file)
+	if err != nil {
+		return nil, err
+	}
+	return mapping(file, v)
 }
 
 func readText(path string) (*diag.File, error) {
@@ -77,14 +81,6 @@ func readText(path string) (*diag.File, error) {
 	}
 	text, err := textfile.Clean(path, data)
 	return &diag.File{Name: path, Path: path, Text: text}, err
-}
-
-func parseYAML(file *diag.File) (*value.Map, error) {
-	v, err := saltyaml.Load(file.Text, file)
-	if err != nil {
-		return nil, err
-	}
-	return mapping(file, v)
 }
 
 func mapping(file *diag.File, v value.Value) (*value.Map, error) {
