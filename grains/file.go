@@ -20,22 +20,8 @@ var editing sync.Mutex
 
 func filePath(cfg *config.Minion) string { return filepath.Join(cfg.Dir, "grains") }
 
-// Store sets a top-level grain in the grains file.
-func Store(cfg *config.Minion, key string, v value.Value) error {
-	return StoreAll(cfg, value.MapOf(key, v))
-}
-
-// StoreAll sets several top-level grains in the grains file at once.
-func StoreAll(cfg *config.Minion, grains *value.Map) error {
-	return edit(cfg, func(stored *value.Map) { stored.Update(grains) })
-}
-
-// Delete removes a top-level grain from the grains file.
-func Delete(cfg *config.Minion, key string) error {
-	return edit(cfg, func(stored *value.Map) { stored.Delete(key) })
-}
-
-func edit(cfg *config.Minion, change func(stored *value.Map)) error {
+// Edit changes the grains file.
+func Edit(cfg *config.Minion, change func(stored *value.Map)) error {
 	editing.Lock()
 	defer editing.Unlock()
 	stored, err := readFile(cfg)
@@ -43,7 +29,7 @@ func edit(cfg *config.Minion, change func(stored *value.Map)) error {
 		return err
 	}
 	change(stored)
-	text, err := value.AppendJSON(nil, stored, value.JSONOptions{Indent: value.Spaces(2)})
+	text, err := saltyaml.Dump(stored, saltyaml.Style{Layout: saltyaml.Block})
 	if err != nil {
 		return err
 	}
@@ -57,7 +43,7 @@ func edit(cfg *config.Minion, change func(stored *value.Map)) error {
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
 	}
-	return files.WriteAtomic(path, text, mode)
+	return files.WriteAtomic(path, []byte(text), mode)
 }
 
 func readFile(cfg *config.Minion) (*value.Map, error) {

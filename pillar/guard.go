@@ -53,7 +53,7 @@ func (c *compiler) onlySplitsCommas(ctx context.Context, probe *recorder, file r
 		return false
 	}
 	s, file := c.isolate(probe, file, grains)
-	text, err := render.Template(ctx, s, render.Text{Engine: "jinja", Tree: file.Tree, Saltenv: file.Saltenv, Name: file.Name, SLS: file.SLS, Source: source, Vars: file.Vars})
+	text, err := render.Template(ctx, s, render.Text{Engine: "jinja", Tree: file.Tree, Saltenv: file.Saltenv, Name: file.Name, Source: source, Vars: file.Vars})
 	if err != nil {
 		return true // Such as "a, b = grain.split(',')": the template itself takes the text apart.
 	}

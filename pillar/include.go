@@ -62,7 +62,7 @@ func (e *environment) load(ctx context.Context, ref reference) *value.Map {
 	}
 	e.open = append(e.open, ref.sls)
 	defer func() { e.open = e.open[:len(e.open)-1] }()
-	merged := e.newStack()
+	merged := newStack(e.scope.Config)
 	steps := []func(){
 		func() { e.includeAll(ctx, merged, name, ref, includes) },
 		func() { e.visitFile(name, ref, data); merged.push(data) },
@@ -73,6 +73,7 @@ func (e *environment) load(ctx context.Context, ref reference) *value.Map {
 	for _, step := range steps {
 		step()
 	}
+	e.report(ref.pos, merged.err)
 	return merged.data
 }
 

@@ -65,7 +65,7 @@ func Compile(ctx context.Context, s *call.Scope, request Request) (*value.Map, e
 		c.grains = s.Grains.Clone()
 		c.grains.Set("id", s.Config.ID)
 	}
-	pillar := c.newStack()
+	pillar := newStack(s.Config)
 	c.Pillarenv = c.pillarenv()
 	pillar.push(c.Override) // Salt starts from it too, which decides the order of keys.
 	if len(c.problems) == 0 {
@@ -78,11 +78,10 @@ func Compile(ctx context.Context, s *call.Scope, request Request) (*value.Map, e
 			pillar.push(layer.Data)
 		}
 	}
-	if len(c.problems) > 0 {
+	data, err := pillar.result()
+	if c.report(diag.Pos{}, err); len(c.problems) > 0 {
 		return nil, &Error{c.problems}
 	}
-	data := pillar.data.Copy()
-	data.Ordered = true
 	return data, nil
 }
 

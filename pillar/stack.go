@@ -1,25 +1,43 @@
 package pillar
 
 import (
-	"github.com/natron-cm/natron/internal/diag"
+	"cmp"
+
+	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/value"
 )
 
 // stack merges layers without changing any of them: they may be in the cache, or shared by a YAML alias.
 type stack struct {
-	compiler *compiler
-	data     *value.Map
-	owned    map[*value.Map]bool
+	options value.MergeOptions
+	data    *value.Map
+	owned   map[*value.Map]bool
+	err     error
 }
 
-func (c *compiler) newStack() *stack {
-	return &stack{compiler: c, data: value.NewMap(0), owned: map[*value.Map]bool{}}
+// Override returns data with a pillar= argument merged over it. The caller owns the result.
+func Override(settings *config.Minion, data, override *value.Map) (*value.Map, error) {
+	s := newStack(settings)
+	s.push(data)
+	s.push(override)
+	return s.result()
+}
+
+func newStack(settings *config.Minion) *stack {
+	options := value.MergeOptions{Strategy: settings.PillarMergeStrategy, Lists: settings.PillarMergeLists}
+	return &stack{options: options, data: value.NewMap(0), owned: map[*value.Map]bool{}}
 }
 
 func (s *stack) push(layer *value.Map) {
-	settings := s.compiler.scope.Config
 	s.own(s.data, layer, 0)
-	s.compiler.report(diag.Pos{}, value.Merge(s.data, layer, value.MergeOptions{Strategy: settings.PillarMergeStrategy, Lists: settings.PillarMergeLists}))
+	s.err = cmp.Or(s.err, value.Merge(s.data, layer, s.options))
+}
+
+// result returns a copy that shares nothing with the layers.
+func (s *stack) result() (*value.Map, error) {
+	data := s.data.Copy()
+	data.Ordered = true
+	return data, s.err
 }
 
 // own clones the maps below dst that merging src will change.

@@ -1,7 +1,17 @@
 package modules
 
-import "github.com/natron-cm/natron/internal/call"
+import (
+	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/modules/config"
+	"github.com/natron-cm/natron/internal/modules/grains"
+	"github.com/natron-cm/natron/internal/modules/match"
+	"github.com/natron-cm/natron/internal/modules/pillar"
+	"github.com/natron-cm/natron/internal/modules/saltutil"
+	"github.com/natron-cm/natron/internal/modules/test"
+)
 
 func dataFunctions() [][]call.Function {
-	return [][]call.Function{}
+	return [][]call.Function{
+		test.Functions(), grains.Functions(), pillar.Functions(), config.Functions(), match.Functions(), saltutil.Functions(),
+	}
 }
