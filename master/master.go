@@ -1,15 +1,102 @@
-// Package master is the master daemon.
+// Package master is the master daemon. It wires its subpackages together, and holds
+// the table of which role may make which request.
 package master
 
 import (
 	"context"
 	"errors"
 	"log/slog"
+	"path/filepath"
+	"sync/atomic"
 
+	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/catalog"
 	"github.com/natron-cm/natron/internal/config"
+	"github.com/natron-cm/natron/master/classify"
+	"github.com/natron-cm/natron/master/fileserver"
+	"github.com/natron-cm/natron/master/jobs"
+	"github.com/natron-cm/natron/master/keys"
+	"github.com/natron-cm/natron/master/registry"
+	"github.com/natron-cm/natron/master/runners"
+	"github.com/natron-cm/natron/master/trust"
+	"github.com/natron-cm/natron/transport"
+	"github.com/natron-cm/natron/transport/wire"
 )
+
+type master struct {
+	cfg        *config.Master
+	log        *slog.Logger
+	functions  call.Table // What minions can call.
+	runners    call.Table
+	registry   *registry.Registry
+	classifier *classify.Classifier
+	files      *fileserver.Server
+	jobs       *jobs.Engine
+}
+
+// routes is every request that the master takes. Any other is refused.
+func (m *master) routes() []transport.Route {
+	const minion, operator = transport.RoleMinion, transport.RoleOperator
+	return []transport.Route{
+		transport.Allow(minion, wire.SayHello, m.hello),
+		transport.Allow(minion, wire.GetPillar, m.pillar),
+		transport.Allow(minion, wire.HoldFiles, m.holdFiles),
+		transport.Allow(minion, wire.DropFiles, m.dropFiles),
+		transport.Allow(minion, wire.GetFiles, m.wholeFiles),
+		transport.Allow(minion, wire.GetChunk, m.chunk),
+		transport.Allow(minion, wire.ConfirmJob, m.confirm),
+		transport.Allow(minion, wire.SayAlive, acknowledging(m.alive)),
+		transport.Allow(minion, wire.Report, acknowledging(m.jobs.Progress)),
+		transport.Allow(minion, wire.Return, acknowledging(m.jobs.Return)),
+
+		transport.Allow(operator, wire.SubmitJob, m.submit),
+		transport.Allow(operator, wire.WatchJob, m.watch),
+		transport.Allow(operator, wire.CallRunner, m.callRunner),
+	}
+}
 
 // Run serves the fleet until ctx ends.
 func Run(ctx context.Context, cfg *config.Master, log *slog.Logger) error {
-	return errors.ErrUnsupported
+	if cfg.GatherJobTimeout <= 0 {
+		return errors.New("gather_job_timeout must be above 0")
+	}
+	// No client is admitted, and so no hook has work, until the master is whole.
+	var whole atomic.Pointer[master]
+	authority, err := trust.Start(ctx, cfg, log, trust.Hooks{
+		Presence: func(p transport.Principal, online bool) {
+			if m := whole.Load(); m != nil && !online && p.Role == transport.RoleMinion {
+				m.disconnected(p.Name)
+			}
+		},
+		KeyChanged: func(change keys.Change) {
+			if m := whole.Load(); m != nil && change.Revoked {
+				m.dismiss(change.ID)
+			}
+		},
+	})
+	if err != nil {
+		return err
+	}
+	defer authority.Close()
+
+	m := &master{cfg: cfg, log: log, functions: catalog.Functions(), runners: call.NewTable(runners.Functions())}
+	if m.registry, err = registry.Open(filepath.Join(cfg.CacheDir, "registry"), authority.Keys, log); err != nil {
+		return err
+	}
+	if m.files, err = fileserver.Open(cfg); err != nil {
+		return err
+	}
+	m.classifier = classify.New(cfg, m.registry, m.functions, log)
+	conn := transport.Listen(authority.Conn(), log)
+	m.jobs = jobs.New(conn, m.registry, log)
+	defer m.jobs.Close()
+	defer conn.Close()
+	if err := conn.Serve(m.routes(), m.bounced); err != nil {
+		return err
+	}
+	whole.Store(m)
+	authority.Admit()
+	log.Info("the master is ready", "address", authority.Addr())
+	<-ctx.Done()
+	return nil
 }

@@ -9,11 +9,12 @@ import (
 
 // Job is a function to call on the minions that a target matches.
 type Job struct {
-	Target   string
-	Kind     string // Salt's name for the kind of target: glob, list, pcre, grain, compound...
-	Request  call.Request
-	Timeout  time.Duration // The silence after which the master checks on a minion; 0 for the master's setting.
-	Progress bool          // Whether to get a Progressed event for states as they finish.
+	Target    string
+	Kind      string // Salt's name for the kind of target: glob, list, pcre, grain, compound...
+	Delimiter string // Between the keys of a grain or pillar target; "" for a colon.
+	Request   call.Request
+	Timeout   time.Duration // The silence after which the master checks on a minion; 0 for the master's setting.
+	Progress  bool          // Whether to get a Progressed event for states as they finish.
 }
 
 // EventKind says what an Event reports.

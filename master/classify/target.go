@@ -1,0 +1,88 @@
+package classify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/natron-cm/natron/internal/match"
+	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/master/registry"
+	"github.com/natron-cm/natron/transport/wire"
+)
+
+// Target is a target expression, as an operator gave it.
+type Target struct {
+	Expression string
+	Kind       match.Kind
+	Delimiter  string
+}
+
+// Selection is who a target means.
+type Selection struct {
+	IDs []string // Sorted.
+	// Problems says why some of IDs must not get the job. Leaving them out would hide from
+	// the operator a name that is misspelt, or a host whose broken pillar might have matched.
+	Problems map[string]error
+}
+
+// Select resolves a target among the accepted minions.
+func (r Round) Select(ctx context.Context, t Target) (Selection, error) {
+	target, err := match.ParseDelimited(t.Expression, t.Kind, r.cfg.Nodegroups, cmp.Or(t.Delimiter, ":"))
+	if err != nil {
+		return Selection{}, err
+	}
+	accepted := r.registry.IDs()
+	if named, ok := target.IDs(); ok {
+		return selectNamed(named, accepted), nil
+	}
+	matched, problems := make([]bool, len(accepted)), make([]error, len(accepted))
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(accepted)) {
+		workers.Go(func() {
+			for i := next.Add(1) - 1; i < int64(len(accepted)) && ctx.Err() == nil; i = next.Add(1) - 1 {
+				matched[i], problems[i] = r.matches(ctx, target, accepted[i])
+			}
+		})
+	}
+	workers.Wait()
+	selection := Selection{Problems: map[string]error{}}
+	for i, id := range accepted {
+		if problems[i] != nil && !errors.Is(problems[i], registry.ErrUnknown) {
+			selection.Problems[id] = fmt.Errorf("cannot tell whether the target means this minion: %w", problems[i])
+		} else if !matched[i] {
+			continue
+		}
+		selection.IDs = append(selection.IDs, id)
+	}
+	return selection, ctx.Err()
+}
+
+func (r Round) matches(ctx context.Context, target *match.Target, id string) (bool, error) {
+	h, err := r.Classify(id)
+	if err != nil {
+		return false, err
+	}
+	compile := sync.OnceValues(func() (*value.Map, error) { return r.Pillar(ctx, h, wire.Wishes{}) })
+	return target.Matches(match.Host{ID: id, Grains: h.Grains, Trusted: h.Trusted, Pillar: compile})
+}
+
+// selectNamed matches nothing if it knows none of the names.
+func selectNamed(named, accepted []string) Selection {
+	selection := Selection{IDs: slices.Compact(slices.Sorted(slices.Values(named))), Problems: map[string]error{}}
+	for _, id := range selection.IDs {
+		if _, ok := slices.BinarySearch(accepted, id); !ok {
+			selection.Problems[id] = fmt.Errorf("%s %w", id, registry.ErrUnknown)
+		}
+	}
+	if len(selection.Problems) == len(selection.IDs) {
+		return Selection{}
+	}
+	return selection
+}

@@ -1,0 +1,117 @@
+package master
+
+import (
+	"context"
+
+	"github.com/natron-cm/natron/transport"
+	"github.com/natron-cm/natron/transport/wire"
+)
+
+// These serve minions. Each takes the sender's name from its address, never from its message.
+
+func (m *master) hello(_ context.Context, from transport.Address, hello wire.Hello) (wire.Empty, error) {
+	if err := m.registry.Record(from.Name, hello); err != nil {
+		return wire.Empty{}, err
+	}
+	if hello.Daemon {
+		m.arrived(from)
+	}
+	return wire.Empty{}, nil
+}
+
+func (m *master) alive(from transport.Address, alive wire.Alive) {
+	if !m.registry.SetSilent(from, false) {
+		m.arrived(from)
+	}
+	m.jobs.Alive(from, alive)
+}
+
+func (m *master) arrived(at transport.Address) {
+	if m.registry.Arrive(at) {
+		m.log.Info("a minion has connected", "minion", at.Name)
+	}
+	m.jobs.Arrived(at)
+}
+
+func (m *master) pillar(ctx context.Context, from transport.Address, asked wire.Wishes) (wire.Pillar, error) {
+	host, err := m.classifier.Classify(from.Name)
+	if err != nil {
+		return wire.Pillar{}, err
+	}
+	return m.classifier.Round().PackedPillar(ctx, host, asked), nil
+}
+
+func (m *master) holdFiles(ctx context.Context, from transport.Address, job wire.JobRef) ([]wire.Environment, error) {
+	host, err := m.classifier.Classify(from.Name)
+	if err != nil {
+		return nil, err
+	}
+	view, err := m.files.Hold(ctx, from.Name, job.ID)
+	if err != nil {
+		return nil, err
+	}
+	return view.Describe(host.Environments), nil
+}
+
+func (m *master) dropFiles(_ context.Context, from transport.Address, job wire.JobRef) (wire.Empty, error) {
+	m.files.Drop(from.Name, job.ID)
+	return wire.Empty{}, nil
+}
+
+func (m *master) wholeFiles(_ context.Context, from transport.Address, request wire.FilesRequest) ([][]byte, error) {
+	host, err := m.classifier.Classify(from.Name)
+	if err != nil {
+		return nil, err
+	}
+	return m.files.Files(host.Environments, request.Sums)
+}
+
+func (m *master) chunk(_ context.Context, from transport.Address, request wire.ChunkRequest) (wire.Raw, error) {
+	host, err := m.classifier.Classify(from.Name)
+	if err != nil {
+		return nil, err
+	}
+	return m.files.Chunk(host.Environments, request)
+}
+
+func (m *master) confirm(_ context.Context, from transport.Address, job wire.JobRef) (bool, error) {
+	return m.jobs.Wanted(from, job.ID), nil
+}
+
+// acknowledging makes a handler of something that cannot fail and has no answer.
+func acknowledging[T any](take func(transport.Address, T)) func(context.Context, transport.Address, T) (wire.Empty, error) {
+	return func(_ context.Context, from transport.Address, message T) (wire.Empty, error) {
+		take(from, message)
+		return wire.Empty{}, nil
+	}
+}
+
+// disconnected takes the broker's word only as a reason to look, since it
+// can cross with the minion's return.
+func (m *master) disconnected(id string) {
+	for _, address := range m.registry.Addresses(id) {
+		m.jobs.Check(address, "")
+	}
+	m.files.DropAll(id)
+}
+
+func (m *master) bounced(at transport.Address, tag string) {
+	if at.Role != transport.RoleMinion {
+		return
+	}
+	left := m.registry.Leave(at)
+	m.jobs.Bounced(at, tag)
+	if left {
+		m.log.Info("a minion has disconnected", "minion", at.Name)
+		m.jobs.Check(at, "") // If it came back while the bounce was on its way, its answer puts that right.
+	}
+}
+
+// dismiss drops all that belongs to a key that is no longer accepted.
+func (m *master) dismiss(id string) {
+	for _, address := range m.registry.Addresses(id) {
+		m.jobs.Dismiss(address, "its key is no longer accepted")
+	}
+	m.registry.Forget(id)
+	m.files.DropAll(id)
+}

@@ -1,0 +1,32 @@
+// Package runners owns the functions that run on the master, for `natron run`.
+package runners
+
+import (
+	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/memo"
+	"github.com/natron-cm/natron/internal/modules/sys"
+	"github.com/natron-cm/natron/master/classify"
+	"github.com/natron-cm/natron/master/registry"
+)
+
+// Functions lists the runners.
+func Functions() []call.Function {
+	return []call.Function{
+		call.Observer[Status]("manage.status"),
+		call.Observer[Up]("manage.up"),
+		call.Observer[Down]("manage.down"),
+		call.Observer[Versions]("manage.versions"),
+		call.Pure[sys.Doc]("sys.doc"),
+	}
+}
+
+// Master is the parts of the master that runners work with.
+type Master struct {
+	Registry   *registry.Registry
+	Classifier *classify.Classifier
+}
+
+// Attach makes s a scope that runners can be called in.
+func (m Master) Attach(s *call.Scope) { *memo.Of[Master](s.Memo) = m }
+
+func masterOf(s *call.Scope) *Master { return memo.Of[Master](s.Memo) }

@@ -1,0 +1,57 @@
+package minion
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"sync"
+
+	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/config"
+	"github.com/natron-cm/natron/internal/tree"
+	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/minion/enrol"
+	"github.com/natron-cm/natron/pillar"
+	"github.com/natron-cm/natron/transport/wire"
+)
+
+// Call runs one function on this host, with the master's files and pillar or, if local, with its own.
+// Progress, which may be nil, gets each state's result. A function that fails is a Result, not an error.
+func Call(ctx context.Context, cfg *config.Minion, log *slog.Logger, local bool, request call.Request, progress func(key string, result *value.Map)) (call.Result, error) {
+	h, err := newHost(ctx, cfg, log)
+	if err != nil {
+		return call.Result{}, err
+	}
+	if local || cfg.FileClient == "local" {
+		return h.callLocal(ctx, request, progress), nil
+	}
+	m, err := join(ctx, h, nil)
+	if err == nil {
+		err = m.link.Connect(ctx)
+	}
+	if err != nil {
+		return call.Result{}, err
+	}
+	linkCtx, disconnect := context.WithCancel(ctx)
+	var keeper sync.WaitGroup
+	defer keeper.Wait()
+	defer disconnect()
+	keeper.Go(func() { m.link.Keep(linkCtx) })
+	return m.execute(ctx, wire.Job{ID: rand.Text()}, request, progress), nil
+}
+
+func (h *host) callLocal(ctx context.Context, request call.Request, progress func(string, *value.Map)) call.Result {
+	setup := h.setup(progress)
+	setup.Trusted, setup.Trees = enrol.Trusted(h.cfg), tree.Local(h.cfg.FileRoots)
+	setup.Pillars = func(ctx context.Context, pillarenv string) (*value.Map, error) {
+		// As on a master, pillar templates have a scope of their own, in which salt:// is the pillar tree.
+		inner := h.setup(nil)
+		inner.Trusted, inner.Trees = setup.Trusted, tree.Local(h.cfg.PillarRoots)
+		inner.Pillars = func(context.Context, string) (*value.Map, error) { return value.NewMap(0), nil }
+		return pillar.Compile(ctx, call.NewScope(inner), pillar.Request{
+			Trees: inner.Trees, Pillarenv: pillarenv, Saltenv: cmp.Or(request.Kwargs.Text("saltenv"), h.cfg.Saltenv),
+		})
+	}
+	return call.NewScope(setup).Execute(ctx, request)
+}

@@ -1,0 +1,57 @@
+package minion
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/minion/link"
+	"github.com/natron-cm/natron/transport/wire"
+)
+
+// reportInterval batches progress: a run that is over sooner sends none.
+const reportInterval = 100 * time.Millisecond
+
+// reporter tells the master of states as they finish. It never holds up the run.
+type reporter struct {
+	stop func()
+
+	mu    sync.Mutex
+	steps []wire.Step
+}
+
+func startReporter(ctx context.Context, master *link.Link, job string) *reporter {
+	ctx, cancel := context.WithCancel(ctx)
+	var sender sync.WaitGroup
+	r := &reporter{stop: func() { cancel(); sender.Wait() }}
+	sender.Go(func() {
+		for tick := time.Tick(reportInterval); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-tick:
+			}
+			if steps := r.take(); steps != nil {
+				// The result has every state, so a report that is lost costs nothing.
+				_, _ = link.Ask(ctx, master, wire.Report, wire.ProgressReport{Job: job, Steps: steps})
+			}
+		}
+	})
+	return r
+}
+
+func (r *reporter) add(key string, result *value.Map) {
+	if packed, err := wire.Pack(result); err == nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.steps = append(r.steps, wire.Step{Key: key, Result: packed})
+	}
+}
+
+func (r *reporter) take() (steps []wire.Step) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	steps, r.steps = r.steps, nil
+	return steps
+}
