@@ -179,9 +179,12 @@ func (c *CA) Verify(cert *x509.Certificate) error {
 	return err
 }
 
+// Certificate is the CA's own, self-signed.
+func (c *CA) Certificate() *x509.Certificate { return c.current.Load().cert }
+
 // Fingerprint is what minions pin.
 func (c *CA) Fingerprint() pki.Fingerprint {
-	return pki.FingerprintOf(c.current.Load().cert.RawSubjectPublicKeyInfo)
+	return pki.FingerprintOf(c.Certificate().RawSubjectPublicKeyInfo)
 }
 
 // Operator is the fingerprint of the local operator's key.

@@ -39,6 +39,7 @@ type Key struct {
 	// These are derived when the key is stored or loaded.
 	Fingerprint pki.Fingerprint `json:"-"`
 	Facts       pki.Facts       `json:"-"` // From Certificate.
+	Expires     time.Time       `json:"-"` // From Certificate.
 	names       pki.Names
 }
 
@@ -46,13 +47,13 @@ type Key struct {
 func (k *Key) Trusted() *value.Map { return pki.Trusted(k.ID, k.Facts, k.names) }
 
 func (k *Key) derive(names pki.Names) error {
-	k.Fingerprint, k.Facts, k.names = pki.FingerprintOf(k.PublicKey), nil, names
+	k.Fingerprint, k.Facts, k.Expires, k.names = pki.FingerprintOf(k.PublicKey), nil, time.Time{}, names
 	if k.State != Accepted {
 		return nil
 	}
 	cert, err := x509.ParseCertificate(k.Certificate)
 	if err == nil {
-		k.Facts = pki.FactsIn(cert.Extensions)
+		k.Facts, k.Expires = pki.FactsIn(cert.Extensions), cert.NotAfter
 	}
 	return err
 }

@@ -28,8 +28,8 @@ type Token struct {
 	Redeemed []string `json:"redeemed,omitempty"`
 }
 
-// ID names the token to operators.
-func (t Token) ID() string { return t.Hash[:min(12, len(t.Hash))] }
+// ID names the token to operators. The letter keeps it from being read as a number.
+func (t Token) ID() string { return "t" + t.Hash[:min(11, len(t.Hash))] }
 
 func (t Token) live() bool { return time.Now().Before(t.Expires) && len(t.Redeemed) < t.Uses }
 

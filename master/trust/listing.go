@@ -1,0 +1,96 @@
+package trust
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/glob"
+	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/master/keys"
+	"github.com/natron-cm/natron/transport/pki"
+)
+
+// Listing is the answer of the runners that show or change keys.
+type Listing struct {
+	CA   KeyInfo   `json:"ca"`
+	Keys []KeyInfo `json:"keys"`
+	// Problems says why some keys were not changed.
+	Problems []string `json:"problems,omitempty"`
+	Success  bool     `json:"success"`
+}
+
+// KeyInfo is a key as operators see it.
+type KeyInfo struct {
+	ID          string            `json:"id,omitempty"`
+	State       keys.State        `json:"state,omitempty"`
+	By          string            `json:"by,omitempty"`
+	Fingerprint string            `json:"fingerprint"`
+	PublicKey   []byte            `json:"public_key"`
+	Submitted   time.Time         `json:"submitted,omitzero"`
+	Expires     time.Time         `json:"expires,omitzero"`
+	Requested   map[string]string `json:"requested,omitempty"`
+	Trusted     map[string]string `json:"trusted,omitempty"`
+	// Tag stands for this request in this state, so that a decision covers only what was shown.
+	Tag string `json:"tag,omitempty"`
+}
+
+func tagOf(key *keys.Key) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %s %x %d", key.ID, key.State, key.Fingerprint[:], key.Submitted.UnixNano()))
+	return hex.EncodeToString(sum[:16])
+}
+
+func (a *Authority) describe(key *keys.Key) KeyInfo {
+	return KeyInfo{
+		ID: key.ID, State: key.State, By: key.By, Fingerprint: key.Fingerprint.String(), PublicKey: key.PublicKey,
+		Submitted: key.Submitted, Expires: key.Expires, Requested: a.named(key.Requested), Trusted: a.named(key.Facts), Tag: tagOf(key),
+	}
+}
+
+func (a *Authority) named(facts pki.Facts) map[string]string {
+	named := make(map[string]string, len(facts))
+	for oid, text := range facts {
+		named[a.service.Names.Name(oid)] = text
+	}
+	return named
+}
+
+func (a *Authority) listing(listed []*keys.Key) Listing {
+	ca := a.service.CA.Certificate()
+	l := Listing{Keys: make([]KeyInfo, len(listed)), Success: true, CA: KeyInfo{
+		Fingerprint: a.service.CA.Fingerprint().String(), PublicKey: ca.RawSubjectPublicKeyInfo, Expires: ca.NotAfter,
+	}}
+	for i, key := range listed {
+		l.Keys[i] = a.describe(key)
+	}
+	return l
+}
+
+// Matches reports whether a name is among some names and globs, which commas separate.
+func Matches(match, id string) bool {
+	for pattern := range strings.SplitSeq(match, ",") {
+		if pattern = strings.TrimSpace(pattern); pattern == id || glob.Match(pattern, id) {
+			return true
+		}
+	}
+	return false
+}
+
+func (a *Authority) matching(match string) []*keys.Key {
+	return slices.DeleteFunc(a.Keys.All(), func(key *keys.Key) bool { return !Matches(match, key.ID) })
+}
+
+// Show lists keys with their state, fingerprint, and requested and trusted facts.
+type Show struct {
+	Match string `arg:"match" default:"*"` // Names or globs, separated by commas.
+}
+
+// Call answers with a Listing.
+func (r Show) Call(ctx context.Context, _ *call.Scope) (value.Value, error) {
+	return withAuthority(ctx, func(a *Authority) (Listing, error) { return a.listing(a.matching(r.Match)), nil })
+}
