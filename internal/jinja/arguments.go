@@ -39,6 +39,19 @@ func (c *Call) Variables() *value.Map {
 	return variables
 }
 
+// CallMethod is receiver.name(*args, **named). It reports whether the receiver has such a method.
+func (c *Call) CallMethod(receiver value.Value, name string, args []value.Value, named *value.Map) (result value.Value, found bool, err error) {
+	method, found, err := c.frame.findAttribute(c.node, receiver, name)
+	if !found {
+		return nil, false, err
+	}
+	call := c.frame.newCall(c.node, name)
+	defer call.release()
+	call.Args, call.Named = append(call.Args, args...), named.Clone()
+	result, err = call.apply(method)
+	return result, true, err
+}
+
 // printed is a parameter that takes any value, as the text that it prints as.
 type printed string
 

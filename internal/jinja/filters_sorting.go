@@ -47,10 +47,15 @@ func (r *renderer) sorted(items []value.Value, reverse bool, key getter) (keyed 
 		if reverse {
 			a, b = b, a
 		}
-		if err == nil && (a.key != nil || b.key != nil) {
-			order, err = r.order(a.key, b.key)
-			err = cmp.Or(err, r.spend(1))
+		if err != nil {
+			return 0
 		}
+		if order, err = r.order(a.key, b.key); err != nil {
+			if same, _ := r.equal(a.key, b.key); same { // Equal values need have no order.
+				err = nil
+			}
+		}
+		err = cmp.Or(err, r.spend(1))
 		return order
 	})
 	return keyed, err
@@ -71,28 +76,26 @@ func sortItems(c *Call) (value.Value, error) {
 	if err := c.Unpack("value", &items, "reverse?", &reverse, "case_sensitive?", &caseSensitive, "attribute?", &attribute); err != nil {
 		return nil, err
 	}
-	getters := []getter{c.getter(attribute, nil).folded(caseSensitive)}
-	if text, ok := attribute.(string); ok {
-		getters = nil
-		for part := range strings.SplitSeq(text, ",") {
-			getters = append(getters, c.getter(part, nil).folded(caseSensitive))
-		}
+	key := c.getter(attribute, nil).folded(caseSensitive)
+	if text, ok := attribute.(string); ok && strings.Contains(text, ",") {
+		key = c.compositeGetter(strings.Split(text, ","), caseSensitive)
 	}
-	// A key is a tuple, as in Jinja, so that equal values need have no order.
-	sorted, err := c.frame.sorted(items, reverse, func(item value.Value) (_ value.Value, err error) {
+	sorted, err := c.frame.sorted(items, reverse, key)
+	return value.NewList(itemsOf(sorted)...), err
+}
+
+func (c *Call) compositeGetter(attributes []string, caseSensitive bool) getter {
+	getters := make([]getter, len(attributes))
+	for i, attribute := range attributes {
+		getters[i] = c.getter(attribute, nil).folded(caseSensitive)
+	}
+	return func(item value.Value) (_ value.Value, err error) {
 		key := make(value.Tuple, len(getters))
 		for i := 0; err == nil && i < len(key); i++ {
-			if key[i], err = getters[i](item); err == nil && len(items) > 1 {
-				err = usable(key[i])
-			}
-			key[i] = bare(key[i])
+			key[i], err = getters[i](item)
 		}
-		if len(key) == 1 && (is[string](key[0]) || is[int](key[0])) && attribute == nil {
-			return key[0], err
-		}
-		return key, err
-	})
-	return value.NewList(itemsOf(sorted)...), err
+		return key, cmp.Or(err, usable(key...))
+	}
 }
 
 func sortEntries(c *Call) (value.Value, error) {
