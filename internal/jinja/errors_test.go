@@ -62,6 +62,8 @@ func TestErrorsSayWhatToDo(t *testing.T) {
 		"{% from 'lib' import m %}\n{{ m() }}":    `main:2: parameter "a" of macro "m" was not given (used at lib:2)`,
 		"{% from 'lib' import mm %}{{ mm() }}":    `main:1: lib does not export "mm"`,
 		"{% if 1 %}\n{% for a in b %}{% endif %}": `main:2: unexpected "endif"; the "for" block on line 2 needs its endfor first`,
+		"{{ 'a }}\n{{ b }}":                       `main:1: this string is never closed`,
+		"a\n{# b":                                 `main:2: this comment is never closed; end it with #}; if it is shell text such as ${#list[@]}, put it in a raw block`,
 		"{% if 1 %}\n\n":                          `main:1: this "if" block is never closed; end it with endif`,
 		"{% if 1 %}{% elseif 2 %}":                `main:1: unknown tag "elseif"; did you mean "elif"?`,
 		"{{ a\nb: c\nd: {{ e }}":                  `main:2: expected the end of the expression, found "b"; the tag starts on line 1; is it closed?`,

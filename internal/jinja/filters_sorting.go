@@ -116,7 +116,7 @@ func sortEntries(c *Call) (value.Value, error) {
 type group struct{ pair value.Tuple }
 
 func (*group) TypeName() string               { return "tuple" }
-func (g *group) Repr() string                 { return value.Repr(g.pair) }
+func (g *group) Repr() string                 { return reprInside(g.pair) }
 func (g *group) Plain() value.Value           { return g.pair }
 func (g *group) Contents() []value.Value      { return g.pair }
 func (g *group) Equal(other value.Value) bool { return value.Equal(g.pair, bare(other)) }

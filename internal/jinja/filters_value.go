@@ -147,7 +147,11 @@ func fileSize(c *Call) (value.Value, error) {
 // toJSON writes JSON that is safe inside HTML.
 func toJSON(c *Call) (value.Value, error) {
 	var v, indent value.Value
-	if err := cmp.Or(c.Unpack("value", &v, "indent?", &indent), defined(v), c.frame.walkable(v)); err != nil {
+	err := c.Unpack("value", &v, "indent?", &indent)
+	if err == nil {
+		v, err = storable(v)
+	}
+	if err = cmp.Or(err, defined(v), c.frame.walkable(v)); err != nil {
 		return nil, err
 	}
 	options := value.JSONOptions{SortKeys: true, ASCII: true}
@@ -159,8 +163,7 @@ func toJSON(c *Call) (value.Value, error) {
 		}
 		options.Indent = &text
 	}
-	v, err := storable(v)
-	if err != nil {
+	if err := usableWithin(v, true); err != nil {
 		return nil, err
 	}
 	data, err := value.AppendJSON(nil, v, options)

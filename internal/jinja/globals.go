@@ -57,14 +57,7 @@ func (*namespace) TypeName() string           { return "Namespace" }
 func (ns *namespace) Names() iter.Seq[string] { return ns.attributes.Names() }
 func (ns *namespace) Contents() []value.Value { return []value.Value{&ns.attributes} }
 
-// Repr goes through the limits, as a namespace can hold itself.
-func (ns *namespace) Repr() string {
-	text, err := python.Repr(&ns.attributes)
-	if err != nil {
-		text = "{...}"
-	}
-	return "<Namespace " + text + ">"
-}
+func (ns *namespace) Repr() string { return "<Namespace " + reprInside(&ns.attributes) + ">" }
 
 func (ns *namespace) Attr(name string) (value.Value, bool) { return ns.attributes.Get(name) }
 

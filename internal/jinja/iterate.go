@@ -177,7 +177,7 @@ func (v view) TypeName() string {
 	return [...]string{"dict_keys", "dict_values", "dict_items"}[v.kind]
 }
 
-func (v view) Repr() string            { return v.TypeName() + "(" + value.Repr(v.Plain()) + ")" }
+func (v view) Repr() string            { return v.TypeName() + "(" + reprInside(v.Plain()) + ")" }
 func (v view) Truthy() bool            { return v.dict.Len() > 0 }
 func (v view) Plain() value.Value      { return value.NewList(v.Elements()...) }
 func (v view) Contents() []value.Value { return v.Elements() }
@@ -255,6 +255,15 @@ func (r numberRange) Elements() []value.Value {
 func (r numberRange) slice(from, to, step value.Value) (value.Value, error) {
 	s, err := python.NewStride(r.Count, from, to, step)
 	return numberRange{python.Stride{Start: r.at(s.Start), Step: s.Step * r.Step, Count: s.Count}, r.at(s.Start + s.Count*s.Step)}, err
+}
+
+// reprInside shows what an object holds. It goes through the limits, as that may be the object itself.
+func reprInside(v value.Value) string {
+	text, err := python.Repr(v)
+	if err != nil {
+		return "..."
+	}
+	return text
 }
 
 // bare gives the string that markup is, or the tuple that a group is, and any other value as it is.

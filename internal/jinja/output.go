@@ -19,6 +19,7 @@ const maxSegments = 2 << 20
 type segment struct {
 	start    int32
 	verbatim bool
+	whole    bool // The text is all of inner's, unchanged.
 	from     syntax.Span
 	unit     *unit
 	inner    *sourceMap // Of rendered text that the expression may have printed, such as a macro's.
@@ -33,7 +34,10 @@ func (f *frame) write(text string, s segment) error {
 	}
 	if len(f.segments) < maxSegments {
 		s.start, s.unit = int32(len(f.out)), f.unit
-		s.verbatim = s.verbatim && len(f.segments) < maxSegments-1
+		s.whole = s.inner != nil && s.inner.text == text
+		if len(f.segments) == maxSegments-1 {
+			s = segment{start: s.start, unit: s.unit, from: s.from}
+		}
 		f.segments = append(doubled(f.segments, 1), s)
 	}
 	f.out = append(doubled(f.out, len(text)), text...)
@@ -144,6 +148,9 @@ func (m *sourceMap) locate(offset int) diag.Pos {
 		}
 		return diag.Pos{File: s.unit.File, Line: sourceLine + line - firstLine, Column: column}
 	}
+	if s.whole {
+		return s.inner.locate(offset - int(s.start))
+	}
 	if s.inner != nil && len(s.inner.segments) > 0 {
 		if inner, ok := m.follow(offset, int(s.start), end, s.inner); ok {
 			return s.inner.locate(inner)
@@ -155,9 +162,6 @@ func (m *sourceMap) locate(offset int) diag.Pos {
 // follow finds in inner the byte that was printed at offset, as part of m.text[start:end]. It sees
 // through filters such as indent and trim, by pairing the lines from the first that is not blank.
 func (m *sourceMap) follow(offset, start, end int, inner *sourceMap) (int, bool) {
-	if end-start == len(inner.text) && m.text[offset] == inner.text[offset-start] {
-		return offset - start, true
-	}
 	line, _ := m.position(offset)
 	first, _ := m.position(min(start+indentation(m.text[start:end]), end-1))
 	innerLine, _ := inner.position(indentation(inner.text))

@@ -82,27 +82,13 @@ func (f *frame) print(n *syntax.Print) error {
 		}
 	}
 	text, err := python.Str(v)
-	if dict, ok := v.(*value.Map); ok && err == nil {
-		err = usableEntries(dict)
+	if err == nil {
+		err = usableWithin(v, false)
 	}
 	if err != nil {
 		return f.fail(n.Value, err)
 	}
 	return f.write(text, segment{from: n.Span, inner: f.origin})
-}
-
-// usableEntries keeps the word Undefined out of a printed dict, where it would be read back as text.
-func usableEntries(dict *value.Map) error {
-	for _, e := range dict.Entries() {
-		err := usable(e.Value)
-		if inner, ok := e.Value.(*value.Map); ok {
-			err = usableEntries(inner)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (f *frame) runIf(n *syntax.If) error {

@@ -72,6 +72,23 @@ func usable(values ...value.Value) error {
 	return nil
 }
 
+// usableWithin is usable for what dicts hold, and lists too if asked, at any depth. v must have been measured.
+// A printed list shows the word Undefined, as trees that work in Jinja may rely on.
+func usableWithin(v value.Value, lists bool) error {
+	var items []value.Value
+	if dict, ok := v.(*value.Map); ok {
+		items = view{dict, valuesView}.Elements()
+	} else if lists {
+		items, _ = value.Sequence(v)
+	}
+	for _, item := range items {
+		if err := cmp.Or(usable(item), usableWithin(item, lists)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // defined fails on the first Undefined, even a lenient one.
 func defined(values ...value.Value) error {
 	for _, v := range values {

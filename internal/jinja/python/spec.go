@@ -56,6 +56,9 @@ func parseSpec(text string) (spec, error) {
 	if f.kind = s.oneOf("bcdeEfFgGnosxX%"); s.rest != "" {
 		return f, errors.New("invalid format specifier")
 	}
+	if f.grouping == ',' && strings.IndexByte("bcoxX", f.kind) >= 0 || f.grouping != 0 && f.kind == 'n' {
+		return f, errors.New("this format type takes no such separator")
+	}
 	if f.zero && f.fill == 0 {
 		f.fill = '0'
 	}
@@ -82,7 +85,7 @@ func FormatValue(v value.Value, specifier string) (string, error) {
 		return f.integer(whole)
 	}
 	_, isFloat := v.(float64)
-	if number, ok := Float(v); ok && (f.kind == 0 && isFloat || strings.IndexByte("eEfFgGn%", f.kind) >= 0) {
+	if number, ok := Float(v); ok && (f.kind == 0 && isFloat || f.kind == 'n' && isFloat || strings.IndexByte("eEfFgG%", f.kind) >= 0) {
 		return f.float(number)
 	}
 	return "", fmt.Errorf("this format specifier does not suit a '%s' value", value.TypeName(v))

@@ -51,7 +51,9 @@ type lexer struct {
 	openers []opener
 }
 
-func lex(source string, options Options) []token {
+// lex ends the tokens early at a mistake. The parser reports that only if it finds none before it,
+// as a tag that was left open makes nonsense of the text that follows.
+func lex(source string, options Options) ([]token, *Error) {
 	if !options.KeepTrailingNewline {
 		source = strings.TrimSuffix(source, "\n")
 	}
@@ -61,12 +63,14 @@ func lex(source string, options Options) []token {
 			l.openers = append(l.openers, opener{kind: openerKind(kind), text: text, start: -1})
 		}
 	}
-	for next := l.nextOpener(); next != nil; next = l.nextOpener() {
-		l.markup(*next)
-	}
-	l.text(len(source))
+	problem := catch(func() {
+		for next := l.nextOpener(); next != nil; next = l.nextOpener() {
+			l.markup(*next)
+		}
+		l.text(len(source))
+	})
 	l.emit(endOfFile, len(source), len(source))
-	return l.tokens
+	return l.tokens, problem
 }
 
 func span(start, end int) Span { return Span{int32(start), int32(end)} }
@@ -266,13 +270,13 @@ func (l *lexer) code(opening Span, kind tokenKind, closes func() bool) {
 			return // The parser reports what is missing, unless it finds an earlier cause.
 		}
 		found := l.word()
-		l.emit(found, start, l.at)
 		switch c := l.source[start]; c {
 		case '(', '[', '{':
 			brackets = append(brackets, start)
 		case ')', ']', '}':
 			brackets = l.closeBracket(brackets, start)
 		}
+		l.emit(found, start, l.at)
 	}
 }
 

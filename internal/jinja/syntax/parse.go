@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,13 +30,25 @@ func (e *Error) help(format string, operands ...any) *Error {
 	return e
 }
 
-// raise unwinds to Parse, which spares every rule of the grammar an error result.
+// raise unwinds to catch, which spares every rule of the grammar an error result.
 func (e *Error) raise() { panic(e) }
+
+func catch(work func()) (problem *Error) {
+	defer func() {
+		if raised := recover(); raised != nil {
+			if problem, _ = raised.(*Error); problem == nil {
+				panic(raised)
+			}
+		}
+	}()
+	work()
+	return nil
+}
 
 // Parse lexes, parses and resolves a template. Even with an error it returns
 // a Template, whose Position can place that error.
-func Parse(text string, options Options, tags []Tag) (t *Template, problem *Error) {
-	t = &Template{lines: []int32{0}}
+func Parse(text string, options Options, tags []Tag) (*Template, *Error) {
+	t := &Template{lines: []int32{0}}
 	if len(text) > MaxSource {
 		return t, fail(Span{}, "the template is larger than %d MiB", MaxSource>>20)
 	}
@@ -45,19 +58,14 @@ func Parse(text string, options Options, tags []Tag) (t *Template, problem *Erro
 			t.lines = append(t.lines, t.lines[len(t.lines)-1]+int32(len(line)))
 		}
 	}
-	defer func() {
-		if raised := recover(); raised != nil {
-			if problem, _ = raised.(*Error); problem == nil {
-				panic(raised)
-			}
-		}
-	}()
 	options = options.withDefaults()
-	p := &parser{template: t, source: t.Source, tokens: lex(t.Source, options), newline: options.NewlineSequence, tags: tags}
-	body, _ := p.body()
-	t.Root = &Function{Scope: &Scope{Body: body}}
-	resolve(t)
-	return t, nil
+	p := &parser{template: t, source: t.Source, newline: options.NewlineSequence, tags: tags}
+	p.tokens, p.cutShort = lex(t.Source, options)
+	return t, catch(func() {
+		body, _ := p.body()
+		t.Root = &Function{Scope: &Scope{Body: body}}
+		resolve(t)
+	})
 }
 
 type parser struct {
@@ -66,6 +74,7 @@ type parser struct {
 	newline  string
 	tags     []Tag
 	tokens   []token
+	cutShort *Error // Why the tokens end before the text does.
 	at       int
 	depth    int
 	opening  token     // The delimiter that opened the current tag.
@@ -133,7 +142,7 @@ func (p *parser) unexpected(wanted string) {
 	found := fmt.Sprintf("%q", p.textOf(t))
 	switch t.kind {
 	case endOfFile:
-		fail(p.opening.Span, "this tag is never closed").raise()
+		cmp.Or(p.cutShort, fail(p.opening.Span, "this tag is never closed")).raise()
 	case stringToken: // A literal may be a secret.
 		found = "a string"
 	case numberToken:
@@ -175,6 +184,9 @@ func (p *parser) body() (body []Node, end string) {
 			body = p.statement(body, name)
 			p.expectKind(tagEnd, "the end of the tag")
 		default:
+			if p.cutShort != nil {
+				p.cutShort.raise()
+			}
 			return body, ""
 		}
 	}

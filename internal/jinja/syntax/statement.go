@@ -104,7 +104,6 @@ func (p *parser) unknownTag(name token) {
 		known = append(known, inner.ends...)
 		if line, _ := p.template.Position(inner.name.Start); problem.Help != "" {
 			problem.help("the %q block on line %d needs its %s first", p.textOf(inner.name), line, inner.ends[len(inner.ends)-1])
-			problem.raise()
 		}
 	}
 	if word == "elseif" || word == "elsif" {
