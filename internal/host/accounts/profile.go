@@ -2,6 +2,7 @@ package accounts
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -22,6 +23,14 @@ func ProfileKeys() Profile {
 func (u User) Profile() (p Profile) {
 	copy(p[:], strings.SplitN(u.Gecos, ",", len(p)))
 	return p
+}
+
+// With returns the profile with one part changed.
+func (p Profile) With(part int, text string) (Profile, error) {
+	if p[part] = text; part < len(p)-1 && strings.Contains(text, ",") {
+		return p, fmt.Errorf("%s cannot hold a comma, as %q does", ProfileKeys()[part], text)
+	}
+	return p, nil
 }
 
 // Gecos joins the parts.

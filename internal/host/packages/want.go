@@ -36,6 +36,15 @@ func (w Want) String() string {
 	return w.Name + "=" + w.Version
 }
 
+// Names lists the names of wanted packages.
+func Names(wants []Want) []string {
+	all := make([]string, len(wants))
+	for i, w := range wants {
+		all[i] = w.Name
+	}
+	return all
+}
+
 // Pairs is the pkgs or sources argument: a list of names and of mappings from a name to a text.
 type Pairs struct {
 	Given bool // Even if empty.

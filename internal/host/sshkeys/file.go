@@ -60,6 +60,11 @@ func open(ctx context.Context, h host.Reader, user, name string) (f file, err er
 	return f, err
 }
 
+// Savable is an Authorized or Known file.
+type Savable interface {
+	Save(h host.Reader) (files.Change, error)
+}
+
 // Save returns the change that writes the file as edited. A new one is private to its user.
 func (f *file) Save(h host.Reader) (files.Change, error) {
 	text := strings.Join(f.lines, "\n")

@@ -34,8 +34,8 @@ func (s Server) String() string {
 	return fmt.Sprintf("[%s]:%d", strings.ToLower(s.Name), s.Port)
 }
 
-// Check refuses a name that would be read as an option or as several names.
-func (s Server) Check() error {
+// check refuses a name that would be read as an option or as several names.
+func (s Server) check() error {
 	if s.Name == "" || strings.ContainsAny(s.Name[:1], "-@|#") || strings.ContainsAny(s.Name, ", \t\r\n") {
 		return fmt.Errorf("%q is not a host name", s.Name)
 	}
@@ -140,12 +140,11 @@ func (k *Known) Remove(server Server, keyType string) {
 	k.lines = kept
 }
 
-// Add appends a key.
-func (k *Known) Add(key HostKey) { k.lines = append(k.lines, key.Hosts+" "+key.Type+" "+key.Data) }
+func (k *Known) add(key HostKey) { k.lines = append(k.lines, key.Hosts+" "+key.Type+" "+key.Data) }
 
 // Scan asks a server for its keys, or for the one of a type. timeout is in seconds.
 func Scan(ctx context.Context, h host.Reader, server Server, keyType string, timeout int) (keys []HostKey, err error) {
-	if err := server.Check(); err != nil {
+	if err := server.check(); err != nil {
 		return nil, err
 	}
 	result, err := h.Query(ctx, argv.Of("ssh-keyscan", "-T", strconv.Itoa(timeout), "-p", strconv.Itoa(cmp.Or(server.Port, defaultPort))).
@@ -167,15 +166,16 @@ func Scan(ctx context.Context, h host.Reader, server Server, keyType string, tim
 
 // Pin says which of a server's keys must be known. With no field set, any will do.
 type Pin struct {
-	Server
-	Key, Type             string
-	Fingerprint, HashType string
-	Hashed                bool // Store the server's name as a hash.
-	Timeout               int  // Seconds to wait for the server.
+	Fingerprint string `arg:"fingerprint"`                     // Trust only this key: hex with colons, or SHA256:base64.
+	HashType    string `arg:"fingerprint_hash_type"`           // The hash of a hex fingerprint; sha256 by default.
+	Key         string `arg:"key"`                             // The key itself, in base64.
+	Type        string `arg:"enc"`                             // The type of key to know.
+	Hashed      bool   `arg:"hash_known_hosts" default:"true"` // Store the server's name as a hash.
+	Timeout     int    `arg:"timeout" default:"5"`             // Seconds to wait for the server.
 }
 
-// Matching returns those of keys that the pin allows.
-func (p Pin) Matching(keys []HostKey) (matching []HostKey, err error) {
+// matching returns those of keys that the pin allows.
+func (p Pin) matching(keys []HostKey) (matching []HostKey, err error) {
 	for _, k := range keys {
 		matches := p.Key == "" || k.Data == p.Key
 		switch {
@@ -193,13 +193,15 @@ func (p Pin) Matching(keys []HostKey) (matching []HostKey, err error) {
 	return matching, nil
 }
 
-// Set makes the file satisfy a pin, asking the server unless the pin holds the key. It returns the keys that
-// it added, if any. With a fingerprint, only that key is trusted, and none that the server offers beside it.
-func (k *Known) Set(ctx context.Context, h host.Reader, p Pin) (added []HostKey, err error) {
+// Set makes the file satisfy a pin, asking the server unless the pin holds the key. It describes the change, if
+// there is one. With a fingerprint, only that key is trusted, and none that the server offers beside it.
+func (k *Known) Set(ctx context.Context, h host.Reader, server Server, p Pin) (*value.Map, error) {
+	var added []HostKey
+	before := k.Find(server)
 	if p.Key != "" && p.Fingerprint != "" {
 		return nil, errors.New(`specify either "key" or "fingerprint", not both`)
 	}
-	if err := p.Check(); err != nil {
+	if err := server.check(); err != nil {
 		return nil, err
 	}
 	if p.Key != "" {
@@ -207,25 +209,27 @@ func (k *Known) Set(ctx context.Context, h host.Reader, p Pin) (added []HostKey,
 		if err != nil {
 			return nil, err
 		}
-		p.Key, added = g.Data, []HostKey{{p.String(), g.Key}}
+		p.Key, added = g.Data, []HostKey{{server.String(), g.Key}}
 	}
-	if known, err := p.Matching(k.Find(p.Server)); err != nil || len(known) > 0 {
+	if known, err := p.matching(before); err != nil || len(known) > 0 {
 		return nil, err
 	}
 	if p.Key == "" {
-		offered, err := Scan(ctx, h, p.Server, p.Type, p.Timeout)
+		offered, err := Scan(ctx, h, server, p.Type, p.Timeout)
 		if err != nil {
 			return nil, err
 		}
-		if added, err = p.Matching(offered); len(added) == 0 {
-			return nil, cmp.Or(err, fmt.Errorf("%s offered no key that matches the given fingerprint and enc", p.Server))
+		if added, err = p.matching(offered); len(added) == 0 {
+			return nil, cmp.Or(err, fmt.Errorf("%s offered no key that matches the given fingerprint and enc", server))
 		}
 	}
 	for i, key := range added {
-		if k.Remove(p.Server, key.Type); p.Hashed {
+		if k.Remove(server, key.Type); p.Hashed {
 			added[i] = key.Hashed()
 		}
-		k.Add(added[i])
+		k.add(added[i])
 	}
-	return added, nil
+	from, fromErr := Describe(before, p.HashType)
+	to, err := Describe(added, p.HashType)
+	return value.MapOf("old", from, "new", to), cmp.Or(fromErr, err)
 }

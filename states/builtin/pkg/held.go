@@ -67,7 +67,7 @@ func (s Held) Plan(ctx context.Context, env states.Env) (plan states.Plan, err e
 	} else if len(missing) > 0 {
 		return plan, host.Absentf("%s cannot be held, as it is not installed", missing[0])
 	}
-	wanted := names(k.wants)
+	wanted := packages.Names(k.wants)
 	held, err := k.Held(ctx, env.Host)
 	if err == nil {
 		err = k.planHolds(ctx, &plan, wanted, true, wholeResult)
@@ -97,7 +97,7 @@ func (s Unheld) Plan(ctx context.Context, env states.Env) (plan states.Plan, err
 	} else {
 		var found []packages.Want
 		found, err = k.Removable(ctx, env.Host, k.wants, true, k.options)
-		released = names(found)
+		released = packages.Names(found)
 	}
 	if err == nil {
 		err = k.planHolds(ctx, &plan, released, false, wholeResult)

@@ -62,15 +62,7 @@ func (k *work) ensureIndex(ctx context.Context, h host.Reader) error {
 	return memo.Of[packages.Index](k.env.Run).Ensure(ctx, h, k.Manager, asked, k.options)
 }
 
-func names(wants []packages.Want) []string {
-	all := make([]string, len(wants))
-	for i, w := range wants {
-		all[i] = w.Name
-	}
-	return all
-}
-
-func list(wants []packages.Want) string { return strings.Join(names(wants), ", ") }
+func list(wants []packages.Want) string { return strings.Join(packages.Names(wants), ", ") }
 
 // isMet reports whether a package needs nothing done.
 func (k *work) isMet(ctx context.Context, h host.Reader, w packages.Want) (bool, error) {
@@ -118,7 +110,7 @@ func (k *work) targets(ctx context.Context) ([]packages.Want, error) {
 func (k *work) expect(ctx context.Context, targets []packages.Want) (map[string]string, error) {
 	h, versions := k.env.Host, map[string]string{}
 	// If the index is missing or stale, the step refreshes it; only then is it an error not to find a package.
-	unknown := targets[0].Source != nil || k.Ask(ctx, h, names(targets), k.options) != nil
+	unknown := targets[0].Source != nil || k.Ask(ctx, h, packages.Names(targets), k.options) != nil
 	for _, w := range targets {
 		if versions[w.Name] = "installed"; unknown {
 			continue
@@ -213,7 +205,7 @@ func (s Installed) Plan(ctx context.Context, env states.Env) (plan states.Plan, 
 		err = k.planInstall(ctx, &plan, targets)
 	}
 	if err == nil && s.Hold != nil {
-		err = k.planHolds(ctx, &plan, names(k.wants), *s.Hold, holdChanges)
+		err = k.planHolds(ctx, &plan, packages.Names(k.wants), *s.Hold, holdChanges)
 	}
 	return plan, err
 }

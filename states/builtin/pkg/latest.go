@@ -72,7 +72,7 @@ func (s UpToDate) Plan(ctx context.Context, env states.Env) (states.Plan, error)
 	}
 	upgrades, err := k.Upgrades(ctx, env.Host, s.DistUpgrade || s.Pkgs.Given, s.Options)
 	if s.Pkgs.Given {
-		maps.DeleteFunc(upgrades, func(name, _ string) bool { return !slices.Contains(names(k.wants), name) })
+		maps.DeleteFunc(upgrades, func(name, _ string) bool { return !slices.Contains(packages.Names(k.wants), name) })
 	}
 	if err != nil || len(upgrades) == 0 {
 		return plan, err

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/natron-cm/natron/internal/host"
-	"github.com/natron-cm/natron/internal/host/files"
 	"github.com/natron-cm/natron/internal/host/sshkeys"
 	"github.com/natron-cm/natron/internal/source"
 	"github.com/natron-cm/natron/internal/value"
@@ -107,12 +106,8 @@ func (a Auth) set(file *sshkeys.Authorized, grants []sshkeys.Grant) (states.Plan
 	return states.Plan{Comment: strings.Join(slices.Compact(done), "\n"), Pending: strings.Join(slices.Compact(pending), "\n")}, changes
 }
 
-type savable interface {
-	Save(h host.Reader) (files.Change, error)
-}
-
 // save adds the step that writes an edited file, if there are changes.
-func save(plan states.Plan, h host.Reader, file savable, changes *value.Map) (states.Plan, error) {
+func save(plan states.Plan, h host.Reader, file sshkeys.Savable, changes *value.Map) (states.Plan, error) {
 	if changes.Len() == 0 {
 		return plan, nil
 	}

@@ -2,7 +2,6 @@ package ssh
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/natron-cm/natron/internal/host/sshkeys"
@@ -24,12 +23,7 @@ func (k Known) server() sshkeys.Server { return sshkeys.Server{Name: k.Name, Por
 // The server is asked only if the key is neither given nor known already.
 type KnownPresent struct {
 	Known
-	Fingerprint string `arg:"fingerprint"`                     // Trust only this key: hex with colons, or SHA256:base64.
-	HashType    string `arg:"fingerprint_hash_type"`           // The hash of a hex fingerprint; sha256 by default.
-	Key         string `arg:"key"`                             // The key itself, in base64.
-	Enc         string `arg:"enc"`                             // The type of key to know.
-	Hashed      bool   `arg:"hash_known_hosts" default:"true"` // Store the server's name as a hash.
-	Timeout     int    `arg:"timeout" default:"5"`             // Seconds to wait for the server.
+	sshkeys.Pin
 }
 
 // Plan implements states.State.
@@ -38,23 +32,15 @@ func (s KnownPresent) Plan(ctx context.Context, env states.Env) (states.Plan, er
 	if err != nil {
 		return states.Plan{}, err
 	}
-	before := file.Find(s.server())
-	added, err := file.Set(ctx, env.Host, sshkeys.Pin{
-		Server: s.server(), Key: s.Key, Type: s.Enc, Fingerprint: s.Fingerprint, HashType: s.HashType, Hashed: s.Hashed, Timeout: s.Timeout,
-	})
-	if err != nil || len(added) == 0 {
+	changes, err := file.Set(ctx, env.Host, s.server(), s.Pin)
+	if err != nil || changes.Len() == 0 {
 		return states.Plan{Comment: fmt.Sprintf("%s already exists in %s", s.Name, file.Name)}, err
-	}
-	from, fromErr := sshkeys.Describe(before, s.HashType)
-	to, err := sshkeys.Describe(added, s.HashType)
-	if err = errors.Join(fromErr, err); err != nil {
-		return states.Plan{}, err
 	}
 	plan := states.Plan{
 		Comment: fmt.Sprintf("%s's key(s) saved to %s", s.Name, file.Name),
 		Pending: fmt.Sprintf("Key for %s is set to be added to %s", s.Name, file.Name),
 	}
-	return save(plan, env.Host, file, value.MapOf("old", from, "new", to))
+	return save(plan, env.Host, file, changes)
 }
 
 // KnownAbsent makes sure that a known_hosts file has no key for a server.

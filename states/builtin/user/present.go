@@ -110,16 +110,13 @@ func (s Present) primaryGroup(ctx context.Context, h host.Reader, namesake bool)
 	return &g, nil
 }
 
-func (s Present) profile(current accounts.Profile) (accounts.Profile, error) {
+func (s Present) profile(current accounts.Profile) (_ accounts.Profile, err error) {
 	for i, part := range []*args.Text{s.FullName, s.RoomNumber, s.WorkPhone, s.HomePhone, s.Other} {
-		if part == nil {
-			continue
-		}
-		if current[i] = string(*part); part != s.Other && strings.Contains(current[i], ",") {
-			return current, fmt.Errorf("Unsupported char ',' in %s", *part)
+		if part != nil && err == nil {
+			current, err = current.With(i, string(*part))
 		}
 	}
-	return current, nil
+	return current, err
 }
 
 func (s Present) create(ctx context.Context, h host.Reader, groups []accounts.Group) (states.Plan, error) {
