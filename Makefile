@@ -1,4 +1,5 @@
 GO ?= go
+BIN = bin
 # The tag leaves out urfave/cli's man page writer, and the Markdown library behind it.
 BUILD = CGO_ENABLED=0 $(GO) build -tags urfave_cli_no_docs -ldflags '-s -w'
 # The race detector needs a C compiler.
@@ -7,16 +8,16 @@ RACE ?= $(shell command -v "$$($(GO) env CC)" >/dev/null 2>&1 && echo -race)
 .PHONY: build minion demo test generate clean
 
 build: minion
-	$(BUILD) -o bin/natron ./cmd/natron
-	for name in salt salt-key salt-run salt-master; do ln -sf ../natron bin/compat/$$name; done
+	$(BUILD) -o $(BIN)/natron ./cmd/natron
+	for name in salt salt-key salt-run salt-master; do ln -sf ../natron $(BIN)/compat/$$name; done
 
 minion:
-	$(BUILD) -o bin/natron-minion ./cmd/natron-minion
-	mkdir -p bin/compat
-	for name in salt-call salt-minion; do ln -sf ../natron-minion bin/compat/$$name; done
+	$(BUILD) -o $(BIN)/natron-minion ./cmd/natron-minion
+	mkdir -p $(BIN)/compat
+	for name in salt-call salt-minion; do ln -sf ../natron-minion $(BIN)/compat/$$name; done
 
 demo: build
-	bin/natron demo
+	$(BIN)/natron demo
 
 test:
 	AWS_EC2_METADATA_DISABLED=true CGO_ENABLED=$(if $(RACE),1,0) $(GO) test $(RACE) ./...
@@ -25,4 +26,4 @@ generate:
 	$(GO) generate ./...
 
 clean:
-	rm -rf bin
+	rm -rf $(BIN)

@@ -8,6 +8,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/natron-cm/natron/internal/cli"
+	"github.com/natron-cm/natron/internal/cli/demo"
 	"github.com/natron-cm/natron/internal/cli/keycmd"
 	"github.com/natron-cm/natron/internal/cli/mastercmd"
 	"github.com/natron-cm/natron/internal/cli/minioncmd"
@@ -21,7 +22,7 @@ func main() {
 			"Examples:\n   natron demo\n   natron '*' state.apply test=True\n   natron call --help",
 		Default: "exec",
 		Commands: []*urfave.Command{
-			mastercmd.Exec(), mastercmd.Run(), keycmd.Command(), minioncmd.Call(), mastercmd.Master(), minioncmd.Minion(),
+			mastercmd.Exec(), mastercmd.Run(), keycmd.Command(), minioncmd.Call(), mastercmd.Master(), minioncmd.Minion(), demo.Command(),
 		},
 	}.Main())
 }

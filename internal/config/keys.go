@@ -21,9 +21,6 @@ const (
 	minionRole Role = "minion"
 )
 
-// Roles lists both roles.
-func Roles() []Role { return []Role{masterRole, minionRole} }
-
 // Settings describes the keys that the role reads.
 func (r Role) Settings() *args.Descriptor {
 	if r == masterRole {
@@ -72,12 +69,16 @@ var saltKeys = sync.OnceValue(func() []SaltKey {
 // noDefault marks a key that a role has no default for.
 const noDefault = "-"
 
+func (k SaltKey) defaultText(r Role) string {
+	if r == masterRole {
+		return k.master
+	}
+	return k.minion
+}
+
 // Default returns Salt's default on a role.
 func (k SaltKey) Default(r Role) (value.Value, bool) {
-	text := k.minion
-	if r == masterRole {
-		text = k.master
-	}
+	text := k.defaultText(r)
 	if text == noDefault || text == "" {
 		return nil, false
 	}

@@ -74,6 +74,7 @@ func newMinion(s *settings) (*Minion, error) {
 		m.ID += "." + m.AppendDomain
 	}
 	m.Opts.Set("id", m.ID)
+	m.Opts.Set("master_port", m.MasterPort)
 	m.Opts.Set("file_client", m.FileClient)
 	return m, nil
 }

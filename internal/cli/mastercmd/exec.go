@@ -39,12 +39,13 @@ func Exec() *urfave.Command {
 		Description: "Examples:\n   natron '*' test.ping\n   natron -G os:Debian state.apply web test=True\n   natron exec master cmd.run uptime",
 		Flags: slices.Concat(flags, []urfave.Flag{
 			cli.Sets("timeout", cli.Text("timeout t", "check on a minion after `SECONDS` of silence; a busy one is waited for")),
+			cli.Text("delimiter", "separate the keys in a grain or pillar target with `TEXT`, not a colon"),
 			cli.Switch("static s", "print all answers at the end, as one document"),
 			cli.SetsTo("cli_summary", true, cli.Switch("summary", "end with the fleet's summary, even in a pipe")),
 			cli.SetsTo("show_jid", true, cli.Switch("show-jid verbose v", "print the job's id")),
 			cli.Switch("progress p show-timeout", ""),
 			cli.Unsupported("batch b batch-size batch-wait batch-safe-limit batch-safe-size failhard subset async hide-timeout " +
-				"return return_config return_kwargs metadata start-event args-separator delimiter range R preview-target " +
+				"return return_config return_kwargs metadata start-event args-separator range R preview-target " +
 				"config-dump module-executors executor-opts " + externalAuthFlags),
 		}, cli.RequestFlags()),
 		Action: exec,
@@ -77,7 +78,7 @@ func readJob(c *urfave.Context) (job client.Job, err error) {
 	case len(words) == 1:
 		return job, cli.Usagef("%q is not a command, and as a target it needs a function, such as test.ping", words[0])
 	}
-	job.Target, job.Kind = words[0], "glob"
+	job.Target, job.Kind, job.Delimiter = words[0], "glob", c.String("delimiter")
 	for _, t := range targetKinds() {
 		if !c.Bool(cli.Switch(t.flag, "").Name) {
 			continue

@@ -48,7 +48,7 @@ func (p *page) line(color Color, indent int, parts ...string) {
 // Clean spells out whatever could drive a terminal or reorder its text: control characters
 // but for newline and tab, direction overrides, and bytes that are not UTF-8.
 func Clean(text string) string {
-	if utf8.ValidString(text) && !strings.ContainsFunc(text, drivesTerminal) {
+	if isClean(text) {
 		return text
 	}
 	var out strings.Builder
@@ -65,6 +65,10 @@ func Clean(text string) string {
 		text = text[size:]
 	}
 	return out.String()
+}
+
+func isClean(text string) bool {
+	return utf8.ValidString(text) && !strings.ContainsFunc(text, drivesTerminal)
 }
 
 func drivesTerminal(r rune) bool {

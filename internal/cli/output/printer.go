@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/natron-cm/natron/internal/config"
+	"github.com/natron-cm/natron/internal/saltyaml"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -85,16 +86,27 @@ func keyColor(failed bool) Color {
 }
 
 func (p *Printer) json(v value.Value) ([]byte, error) {
-	options := value.JSONOptions{ASCII: true, Indent: new("    ")}
+	options := value.JSONOptions{Indent: new("    ")}
 	if p.Indent != nil && *p.Indent < 0 {
 		options.Indent = nil
 	} else if p.Indent != nil {
 		options.Indent = new(strings.Repeat(" ", min(*p.Indent, 64)))
 	}
 	text, err := value.AppendJSON(nil, v, options)
+	if !isClean(string(text)) {
+		options.ASCII = true
+		text, err = value.AppendJSON(text[:0], v, options)
+	}
 	return append(text, '\n'), err
 }
 
 func (p *Printer) yaml(v value.Value) ([]byte, error) {
-	return p.json(v) // JSON is YAML.
+	style := saltyaml.Style{Layout: saltyaml.Block, Unicode: true, KeepOrdered: true}
+	if p.Indent != nil && *p.Indent < 0 {
+		style.Layout, style.Width = saltyaml.Flow, -1
+	} else if p.Indent != nil {
+		style.Indent = *p.Indent
+	}
+	text, err := saltyaml.Dump(v, style)
+	return []byte(Clean(text)), err
 }

@@ -1,0 +1,2 @@
+app:
+  workers: 2
