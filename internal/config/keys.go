@@ -10,6 +10,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/diag"
+	"github.com/natron-cm/natron/internal/saltyaml"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -79,8 +80,19 @@ func (k SaltKey) defaultText(r Role) string {
 // Default returns Salt's default on a role.
 func (k SaltKey) Default(r Role) (value.Value, bool) {
 	text := k.defaultText(r)
-	if text == noDefault || text == "" {
+	// Every command reads hundreds of these as it starts, and nearly all are plain.
+	switch {
+	case text == noDefault, text == "":
 		return nil, false
+	case text == "[]":
+		return value.NewList(), true
+	case text == "{}":
+		return &value.Map{}, true
+	case text[0] == '"':
+		unquoted, err := strconv.Unquote(text)
+		return unquoted, err == nil
+	case text[0] != '[' && text[0] != '{':
+		return saltyaml.Resolve(text), true
 	}
 	parsed, err := value.ParseJSON(text)
 	return parsed, err == nil
