@@ -12,6 +12,7 @@ import (
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/catalog"
 	"github.com/natron-cm/natron/internal/config"
+	"github.com/natron-cm/natron/internal/idle"
 	"github.com/natron-cm/natron/master/classify"
 	"github.com/natron-cm/natron/master/fileserver"
 	"github.com/natron-cm/natron/master/jobs"
@@ -32,6 +33,7 @@ type master struct {
 	classifier *classify.Classifier
 	files      *fileserver.Server
 	jobs       *jobs.Engine
+	trimmer    *idle.Trimmer
 }
 
 // routes is every request that the master takes. Any other is refused.
@@ -79,7 +81,10 @@ func Run(ctx context.Context, cfg *config.Master, log *slog.Logger) error {
 	}
 	defer authority.Close()
 
-	m := &master{cfg: cfg, log: log, functions: catalog.Functions(), runners: call.NewTable(runners.Functions())}
+	m := &master{
+		cfg: cfg, log: log, trimmer: idle.NewTrimmer(),
+		functions: catalog.Functions(), runners: call.NewTable(runners.Functions()),
+	}
 	if m.registry, err = registry.Open(filepath.Join(cfg.CacheDir, "registry"), authority.Keys, log); err != nil {
 		return err
 	}
@@ -91,12 +96,12 @@ func Run(ctx context.Context, cfg *config.Master, log *slog.Logger) error {
 	m.jobs = jobs.New(conn, m.registry, log)
 	defer m.jobs.Close()
 	defer conn.Close()
-	if err := conn.Serve(m.routes(), m.bounced); err != nil {
+	if err := conn.Serve(m.routes(), transport.Hooks{Bounced: m.bounced, Busy: m.trimmer.Busy}); err != nil {
 		return err
 	}
 	whole.Store(m)
 	authority.Admit()
 	log.Info("the master is ready", "address", authority.Addr())
-	<-ctx.Done()
+	m.trimmer.Run(ctx)
 	return nil
 }

@@ -33,6 +33,7 @@ func Call(ctx context.Context, cfg *config.Minion, log *slog.Logger, local bool,
 	if err != nil {
 		return call.Result{}, err
 	}
+	defer m.files.Flush()
 	linkCtx, disconnect := context.WithCancel(ctx)
 	var keeper sync.WaitGroup
 	defer keeper.Wait()

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/natron-cm/natron/internal/config"
+	"github.com/natron-cm/natron/internal/idle"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/minion/link"
 	"github.com/natron-cm/natron/transport"
@@ -19,8 +20,9 @@ import (
 
 type daemon struct {
 	*member
-	ledger ledger
-	jobs   sync.WaitGroup
+	ledger  ledger
+	trimmer *idle.Trimmer
+	jobs    sync.WaitGroup
 }
 
 // Run takes jobs from the master until ctx ends. It connects again by itself whenever it must.
@@ -29,7 +31,7 @@ func Run(ctx context.Context, cfg *config.Minion, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	d := &daemon{}
+	d := &daemon{trimmer: idle.NewTrimmer()}
 	d.member, err = join(ctx, h, []transport.Route{
 		transport.Obey(wire.StartJob, func(job wire.Job) error { return d.start(ctx, job) }),
 		transport.Obey(wire.CheckJob, d.check),
@@ -39,7 +41,9 @@ func Run(ctx context.Context, cfg *config.Minion, log *slog.Logger) error {
 	} else if err != nil {
 		return err
 	}
+	defer d.files.Flush()
 	defer d.jobs.Wait()
+	d.jobs.Go(func() { d.trimmer.Run(ctx) })
 	d.jobs.Go(func() { d.identity.Maintain(ctx) })
 	d.link.Keep(ctx)
 	return nil
@@ -60,6 +64,7 @@ func (d *daemon) start(ctx context.Context, job wire.Job) error {
 		return fmt.Errorf("job %s has come before", job.ID)
 	}
 	d.jobs.Go(func() {
+		defer d.trimmer.Busy()()
 		defer d.ledger.end(job.ID)
 		if err := d.run(ctx, job); err != nil && ctx.Err() == nil {
 			d.log.Error("a job has failed", "job", job.ID, "function", job.Call.Function, "error", err)

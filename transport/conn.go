@@ -52,7 +52,8 @@ type Conn struct {
 	self   Address
 	routes map[routeKey]Route
 	log    *slog.Logger
-	serial atomic.Uint64 // Numbers requests and parcels.
+	busy   func() (done func()) // Nil on a client.
+	serial atomic.Uint64        // Numbers requests and parcels.
 
 	ctx     context.Context // Of the handlers; it ends with the connection.
 	cancel  context.CancelFunc

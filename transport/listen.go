@@ -23,9 +23,17 @@ func Listen(nc *nats.Conn, log *slog.Logger) *Conn {
 	return c
 }
 
-// Serve starts answering requests. Bounced is called with each address where no one turned out
-// to be, and the tag given to Tell; it must not block.
-func (c *Conn) Serve(routes []Route, bounced func(to Address, tag string)) error {
+// Hooks tell the master what its connection sees. They must not block.
+type Hooks struct {
+	// Bounced gets each address where no one turned out to be, and the tag that was given to Tell.
+	Bounced func(to Address, tag string)
+	// Busy is called as work on a request starts, and what it returns as that ends.
+	Busy func() (done func())
+}
+
+// Serve starts answering requests.
+func (c *Conn) Serve(routes []Route, hooks Hooks) error {
+	c.busy = hooks.Busy
 	c.add(routes)
 	receive := func(m *nats.Msg) {
 		if from, verb, ok := parseAddress(m.Subject); ok {
@@ -37,7 +45,7 @@ func (c *Conn) Serve(routes []Route, bounced func(to Address, tag string)) error
 		if number, ok := parseRequestTag(tag); ok {
 			c.settle(exchange{to, number}, outcome{err: ErrDisconnected})
 		}
-		bounced(to, tag)
+		hooks.Bounced(to, tag)
 	}
 	for subject, handle := range map[string]nats.MsgHandler{
 		FromAny(RoleMinion, "*.*"): receive, FromAny(RoleOperator, "*.*"): receive, bouncePrefix + ">": bounce,

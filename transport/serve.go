@@ -86,6 +86,9 @@ func (c *Conn) dispatch(from Address, verb string, f frame) error {
 	c.serving[from.Principal]++
 	c.workers.Go(func() {
 		defer c.served(from.Principal)
+		if c.busy != nil {
+			defer c.busy()()
+		}
 		reply, err := c.serve(from, route, f)
 		c.answer(from, verb, f, reply, err)
 	})

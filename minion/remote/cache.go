@@ -26,7 +26,8 @@ const (
 
 // Cache keeps the master's files by hash, so it is never stale. What it reads from disk it
 // checks, so it needs no syncing, and a daemon and `natron call` can share a folder.
-// A cache that cannot be written makes jobs slower, and never fails them.
+// Small files go to disk only when they leave memory, or on Flush: creating a file costs
+// more than fetching it. A cache that cannot be written only makes jobs slower.
 type Cache struct {
 	folder string
 	limit  int64
@@ -42,8 +43,16 @@ type Cache struct {
 
 type cached struct {
 	data []byte
-	used bool // A file that was only fetched ahead stays off the disk.
+	use  use
 }
+
+type use int
+
+const (
+	unused use = iota // It was only fetched ahead, and stays off the disk.
+	unsaved
+	saved
+)
 
 type parsedManifest struct {
 	sum      tree.Sum
@@ -70,17 +79,37 @@ func (c *Cache) recall(sum tree.Sum) (cached, bool) {
 }
 
 func (c *Cache) remember(sum tree.Sum, entry cached) {
-	if len(entry.data) > wire.MaxFetch {
-		return
-	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if len(entry.data) > wire.MaxFetch {
+		c.save(map[tree.Sum]cached{sum: entry})
+		return
+	}
 	if _, ok := c.young[sum]; !ok {
+		delete(c.old, sum)
 		if c.youngSize += entryBytes + len(entry.data); c.youngSize > generationBytes {
+			c.save(c.old)
 			c.old, c.young, c.youngSize = c.young, map[tree.Sum]cached{}, entryBytes+len(entry.data)
 		}
 	}
 	c.young[sum] = entry
+}
+
+// Flush writes the files that were used, and are only in memory.
+func (c *Cache) Flush() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.save(c.old)
+	c.save(c.young)
+}
+
+func (c *Cache) save(entries map[tree.Sum]cached) {
+	for sum, entry := range entries {
+		if entry.use == unsaved {
+			c.write(sum, entry.data)
+			entries[sum] = cached{entry.data, saved}
+		}
+	}
 }
 
 func (c *Cache) has(sum tree.Sum) bool {
@@ -99,27 +128,22 @@ func (c *Cache) get(sum tree.Sum) ([]byte, bool) {
 		if err != nil || sha256.Sum256(data) != sum {
 			return nil, false
 		}
-		entry.data = data
+		entry = cached{data, saved}
 		_ = os.Chtimes(c.path(sum), time.Time{}, time.Now()) // It only orders the pruning.
-	case !entry.used:
-		c.write(sum, entry.data)
+	case entry.use == unused:
+		entry.use = unsaved
 	}
-	c.remember(sum, cached{entry.data, true})
+	c.remember(sum, entry)
 	return entry.data, true
 }
 
-func (c *Cache) put(sum tree.Sum, data []byte) {
-	c.remember(sum, cached{data, true})
-	c.write(sum, data)
-}
+func (c *Cache) put(sum tree.Sum, data []byte) { c.remember(sum, cached{data, unsaved}) }
 
 func (c *Cache) write(sum tree.Sum, data []byte) {
 	size, slack := int64(max(len(data), blockBytes)), c.limit/4
 	if size > slack {
 		return
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	var err error
 	if c.room < size {
 		c.room, err = c.prune(c.limit - slack)

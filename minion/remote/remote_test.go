@@ -99,6 +99,7 @@ func wantAll(t *testing.T, base tree.Tree, files map[string]string) {
 			t.Fatalf("%s: got %d bytes, want %d: %v", name, len(got), len(want), err)
 		}
 	}
+	base.(*remoteTree).trees.cache.Flush()
 }
 
 func numbered(count, size int) map[string]string {
@@ -141,6 +142,20 @@ func TestTheDiskCacheStaysWithinItsLimit(t *testing.T) {
 	wantAll(t, serve(t, files).open(t, folder, 40*blockBytes), files)
 	if kept, _ := os.ReadDir(folder); len(kept) > 40 || len(kept) < 20 {
 		t.Errorf("%d files on disk", len(kept))
+	}
+}
+
+func TestFilesThatLeaveMemoryAreFoundOnDisk(t *testing.T) {
+	files := numbered(100, generationBytes/20)
+	master := serve(t, files)
+	base := master.open(t, t.TempDir(), 1<<30)
+	for name := range files {
+		_, err := base.Read(t.Context(), name)
+		must(t, err)
+	}
+	master.requests.Store(0)
+	if wantAll(t, base, files); master.requests.Load() != 0 {
+		t.Errorf("%d requests", master.requests.Load())
 	}
 }
 

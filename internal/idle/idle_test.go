@@ -1,0 +1,30 @@
+package idle
+
+import (
+	"runtime"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestMemoryGoesBackOnlyAfterTheLastWorkEnds(t *testing.T) {
+	const size = 64 << 20
+	synctest.Test(t, func(t *testing.T) {
+		trimmer := NewTrimmer()
+		first, second := trimmer.Busy(), trimmer.Busy()
+		go trimmer.Run(t.Context())
+		runtime.KeepAlive(make([]byte, size))
+		settle := func() { time.Sleep(2 * quiet); synctest.Wait() }
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		first()
+		settle()
+		if runtime.ReadMemStats(&after); after.NumForcedGC != before.NumForcedGC {
+			t.Error("it collected during work")
+		}
+		second()
+		if settle(); resident() >= size/2 {
+			t.Errorf("%d bytes are resident", resident())
+		}
+	})
+}
