@@ -11,6 +11,7 @@ import (
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/render"
 	"github.com/natron-cm/natron/internal/saltyaml"
+	"github.com/natron-cm/natron/internal/textfile"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -48,15 +49,26 @@ func (c *compiler) guard(ctx context.Context, r *recorder, file render.File, dat
 // onlySplitsCommas tells a template that loops over "web,db".split(',') from one that prints the
 // commas between braces: putting them back into the finished text changes nothing for the first.
 func (c *compiler) onlySplitsCommas(ctx context.Context, probe *recorder, file render.File, grains *value.Map) bool {
-	source, err := file.Tree.Read(ctx, file.Name)
+	data, err := file.Tree.Read(ctx, file.Name)
 	if err != nil {
 		return false
 	}
-	s, file := c.isolate(probe, file, grains)
-	text, err := render.Template(ctx, s, render.Text{Engine: "jinja", Tree: file.Tree, Saltenv: file.Saltenv, Name: file.Name, Source: source, Vars: file.Vars})
+	source, err := textfile.Clean(file.Name, data)
 	if err != nil {
-		return true // Such as "a, b = grain.split(',')": the template itself takes the text apart.
+		return false
 	}
+	jinjaOnly := func(grains *value.Map) (value.Value, error) {
+		s, file := c.isolate(probe, file, grains)
+		file.Vars.Set("sls", file.SLS)
+		// The blank line turns a #! line into a comment.
+		return render.Pipeline(ctx, s, render.Text{Engine: "jinja", Tree: file.Tree, Saltenv: file.Saltenv, Name: file.Name, Source: []byte("\n" + source), Vars: file.Vars})
+	}
+	rendered, err := jinjaOnly(grains)
+	if err != nil { // If only for want of the commas, as with split(',')[1], the template takes the text apart.
+		_, err = jinjaOnly(c.grains.Copy())
+		return err == nil
+	}
+	text := value.Str(rendered)
 	without, err := saltyaml.Load(text, nil)
 	if err != nil {
 		return false

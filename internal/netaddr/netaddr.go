@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"slices"
 	"strings"
 )
 
@@ -25,4 +26,14 @@ func ParseNetwork(text string) (netip.Prefix, error) {
 		}
 	}
 	return netip.Prefix{}, fmt.Errorf("%q is not an IP address or a network such as 10.0.0.0/8", text)
+}
+
+// IsPrivate is Python's is_private, which takes in every range that is not routed on the internet.
+func IsPrivate(address netip.Addr) bool {
+	address = address.Unmap().WithZone("")
+	return address.IsPrivate() || address.IsLoopback() || address.IsLinkLocalUnicast() || address.IsUnspecified() ||
+		slices.ContainsFunc([]string{
+			"0.0.0.0/8", "192.0.0.0/24", "192.0.2.0/24", "198.18.0.0/15", "198.51.100.0/24", "203.0.113.0/24", "240.0.0.0/4",
+			"100::/64", "2001::/23", "2001:db8::/32",
+		}, func(network string) bool { return netip.MustParsePrefix(network).Contains(address) })
 }
