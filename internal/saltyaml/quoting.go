@@ -23,6 +23,9 @@ var timestamp = sync.OnceValue(func() *regexp.Regexp {
 // isAmbiguous includes dates, which are text to Salt but not to other readers.
 func isAmbiguous(text string) bool {
 	_, typed := resolve(text)
+	if _, digits := cutSign(strings.TrimRight(text, "_")); digits == "0b" || digits == "0x" {
+		return strings.HasSuffix(text, "_") // PyYAML takes it for a number, and then fails.
+	}
 	return typed || text == "<<" || text == "=" || len(text) >= 10 && text[4] == '-' && timestamp().MatchString(text)
 }
 

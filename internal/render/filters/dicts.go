@@ -23,6 +23,7 @@ func dictFilters() table {
 		"from_entries":          unary(fromEntries),
 		"mysql_to_dict":         binary("key", tableToDict),
 		"json_query":            binary("expr", jsonQuery),
+		"method_call":           methodCall,
 		"json_encode_dict":      unary(encodeStrings),
 		"json_decode_dict":      unary(encodeStrings),
 		"json_encode_list":      unary(encodeStrings),
@@ -248,6 +249,15 @@ func encodeStrings(v value.Value) (value.Value, error) {
 		return nil, errors.New("the value is too large, or contains itself")
 	}
 	return v, nil
+}
+
+// methodCall gives None if there is no such method.
+func methodCall(c *jinja.Call) (value.Value, error) {
+	if len(c.Args) < 2 {
+		return nil, errors.New("the name of a method is missing")
+	}
+	result, _, err := c.CallMethod(c.Args[0], value.Str(c.Args[1]), c.Args[2:], c.Named)
+	return result, err
 }
 
 func jsonQuery(v value.Value, expression string) (value.Value, error) {

@@ -20,7 +20,7 @@ const (
 
 const quoted = `"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`
 
-type patterns struct{ markup, statement, loop, literalDefault *regexp.Regexp }
+type patterns struct{ markup, statement, loop, literalDefault, saltCall *regexp.Regexp }
 
 var compiled = sync.OnceValue(func() patterns {
 	inside := `(?:` + quoted + `|[^"'])*?`
@@ -28,6 +28,7 @@ var compiled = sync.OnceValue(func() patterns {
 		markup:         regexp.MustCompile(`(?s)\{% verbatim %\}.*?\{% endverbatim %\}|\{#[^\n]*?#\}|\{\{` + inside + `\}\}|\{%` + inside + `%\}`),
 		statement:      regexp.MustCompile(`(?s)^(\{%-?)\s*(for|macro|block)\b(.*?)(-?)%\}$`),
 		loop:           regexp.MustCompile(`(?s)^\s*(\w+)\s*(?:,\s*(\w+))?\s+in\b(.*?)(\s+reversed)?(\s+sorted)?\s*$`),
+		saltCall:       regexp.MustCompile(`\bsalt\[["'](\w+\.\w+)["']\]\(`),
 		literalDefault: regexp.MustCompile(`=\s*(?:` + quoted + `|-?[0-9.]+|true|false)\s*[,)]`),
 	}
 })
@@ -51,6 +52,9 @@ func instrument(file *diag.File) (string, error) {
 func instrumentTag(tag string) (string, error) {
 	if strings.Contains(tag, stepName) {
 		return "", fmt.Errorf("the name %s is reserved", stepName)
+	}
+	if !strings.HasPrefix(tag, "{% verbatim %}") {
+		tag = compiled().saltCall.ReplaceAllString(tag, "salt.$1(") // pongo2 cannot call a subscript.
 	}
 	parts := compiled().statement.FindStringSubmatch(tag)
 	if parts == nil {

@@ -57,7 +57,33 @@ func Dump(format string, v value.Value, options *value.Map) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if err := checkUsable(v, 0); err != nil {
+		return "", err
+	}
 	return f.dump(v)
+}
+
+// checkUsable finds an object that has no value to write, such as a template's undefined variable.
+func checkUsable(v value.Value, depth int) error {
+	if depth > value.MaxDepth {
+		return value.ErrTooDeep
+	}
+	if object, ok := v.(interface{ Err() error }); ok {
+		return object.Err()
+	}
+	m, _ := v.(*value.Map)
+	for _, inner := range m.All() {
+		if err := checkUsable(inner, depth+1); err != nil {
+			return err
+		}
+	}
+	items, _ := value.Sequence(v)
+	for _, item := range items {
+		if err := checkUsable(item, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Load reads text in a format, with that serializer's options.
