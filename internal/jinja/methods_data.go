@@ -231,6 +231,7 @@ func moveToEnd(c *Call) (value.Value, error) {
 	} else {
 		moved := value.MapOf(bare(key), v)
 		moved.Update(dict)
+		moved.Ordered = dict.Ordered
 		*dict = *moved
 	}
 	return nil, c.frame.spend(dict.Len())

@@ -27,8 +27,8 @@ func (t *translator) escape() error {
 }
 
 func (t *translator) escapedAtom() error {
-	if members, ok := t.category(); ok {
-		t.emit("[" + members + "]")
+	if c, ok := t.category(); ok {
+		t.emitSet(c.set(), c.breaks)
 		return nil
 	}
 	if t.rest != "" && isDigit(t.rest[0]) {
@@ -42,18 +42,30 @@ func (t *translator) escapedAtom() error {
 	return err
 }
 
-// category reads the letter of \d, \s, \w or an opposite, and gives what stands for it in brackets.
-func (t *translator) category() (string, bool) {
-	const rest = "-\U0010FFFF"
+// A category is \d, \s or \w, as the members of a set, or the opposite of one.
+type category struct {
+	members         string
+	negated, breaks bool // It breaks if it matches a newline.
+}
+
+func (c category) set() string {
+	if c.negated {
+		return "[^" + c.members + "]"
+	}
+	return "[" + c.members + "]"
+}
+
+func (t *translator) category() (category, bool) {
 	if t.rest == "" {
-		return "", false
+		return category{}, false
 	}
 	i := strings.IndexByte("dswDSW", t.rest[0])
 	if i < 0 {
-		return "", false
+		return category{}, false
 	}
-	ascii := [...]string{`0-9`, `\t-\r `, `0-9A-Z_a-z`, `\x00-/:` + rest, `\x00-\x08\x0e-\x1f!` + rest, `\x00-/:-@\x5b-\x5e\x60{` + rest}
-	return t.byFlag(ASCII, ascii[i], `\`+string(t.next())), true
+	t.next()
+	members := [...]string{`0-9`, `\t-\r `, `0-9A-Z_a-z`}[i%3] + t.byFlag(ASCII, "", [...]string{`\d`, `\s\x1c-\x1f`, `\p{L}\p{N}`}[i%3])
+	return category{members: members, negated: i >= 3, breaks: i%2 == 1}, true
 }
 
 // escapedRune reads the character that follows a backslash.
@@ -83,42 +95,55 @@ func (t *translator) escapedRune() (rune, error) {
 }
 
 func (t *translator) class() error {
-	var out strings.Builder
-	if out.WriteByte('['); t.skip("^") {
-		out.WriteByte('^')
-	}
+	all := category{negated: t.skip("^")}
+	var opposites []string // The matcher gets a negated category wrong among other members, so these stand apart.
 	for first := true; first || !t.skip("]"); first = false {
-		low, members, err := t.classMember()
+		part, err := t.classPart()
 		if err != nil {
 			return err
 		}
-		out.WriteString(members)
-		if strings.HasPrefix(t.rest, "-]") || !t.skip("-") {
-			continue
+		if all.breaks = all.breaks || part.breaks; part.negated {
+			opposites = append(opposites, part.set())
+		} else {
+			all.members += part.members
 		}
-		high, members, err := t.classMember()
-		if err != nil {
-			return err
-		}
-		if low < 0 || high < low {
-			return errors.New("bad character range")
-		}
-		out.WriteString("-" + members)
 	}
-	t.emit(out.String() + "]")
+	set := all.set()
+	if opposites != nil {
+		if all.members != "" {
+			opposites = append(opposites, "["+all.members+"]")
+		}
+		if set = "(?>" + strings.Join(opposites, "|") + ")"; all.negated {
+			set = "(?s:(?!" + set + ").)"
+		}
+	}
+	t.emitSet(set, all.breaks != all.negated)
 	return nil
 }
 
-// classMember reads one character, or a category, for which it gives -1.
-func (t *translator) classMember() (r rune, members string, err error) {
+// classPart reads one character, range or category.
+func (t *translator) classPart() (category, error) {
+	low, part, err := t.classMember()
+	if err != nil || strings.HasPrefix(t.rest, "-]") || !t.skip("-") {
+		return part, err
+	}
+	high, _, err := t.classMember()
+	if err == nil && (low < 0 || high < low) {
+		err = errors.New("bad character range")
+	}
+	return category{members: quote(low) + "-" + quote(high), breaks: low <= '\n' && '\n' <= high}, err
+}
+
+// classMember gives -1 for a category.
+func (t *translator) classMember() (r rune, part category, err error) {
 	if t.rest == "" {
-		return 0, "", errors.New("unterminated character set")
+		return 0, part, errors.New("unterminated character set")
 	}
 	if r = t.next(); r == '\\' {
-		if members, ok := t.category(); ok {
-			return -1, members, nil
+		if c, ok := t.category(); ok {
+			return -1, c, nil
 		}
 		r, err = t.escapedRune()
 	}
-	return r, quote(r), err
+	return r, category{members: quote(r), breaks: r == '\n'}, err
 }

@@ -20,12 +20,13 @@ var ErrTimeLimit = fmt.Errorf("the regular expression took more than %v; nested 
 
 // Regexp is a compiled pattern. It is safe for concurrent use.
 type Regexp struct {
-	pattern  string
-	groups   []string // Each group's name, or "". Group 0 is the whole match.
-	required string   // Text that every match contains.
-	limit    time.Duration
+	pattern     string
+	groups      []string // Each group's name, or "". Group 0 is the whole match.
+	required    string   // Text that every match contains.
+	onFirstLine string   // Text that every match contains before any newline.
+	limit       time.Duration
 
-	anywhere, atStart, whole, notEmpty program
+	anywhere, onLine, atStart, whole, notEmpty program
 }
 
 // A program is compiled when it is first needed.
@@ -51,9 +52,10 @@ func compile(pattern string, flags Flags, limit time.Duration) (*Regexp, error) 
 		})
 	}
 	re := &Regexp{
-		pattern: pattern, groups: t.groups, required: t.requiredText(), limit: limit,
+		pattern: pattern, groups: t.groups, limit: limit, onLine: between(fmt.Sprintf(`\G.*?(?<%d>`, len(t.groups)), ")"),
 		anywhere: between("", ""), atStart: between(`\A`, ""), whole: between(`\A`, `\z`), notEmpty: between(`\G`, `(?!\G)`),
 	}
+	re.required, re.onFirstLine = t.requiredText()
 	if _, err := re.anywhere(); err != nil {
 		return nil, err
 	}
@@ -70,7 +72,10 @@ func (re *Regexp) Groups() int { return len(re.groups) - 1 }
 func (re *Regexp) GroupNames() []string { return re.groups }
 
 // Search returns the first match, or nil.
-func (re *Regexp) Search(text string) (*Match, error) { return re.first(re.anywhere, text) }
+func (re *Regexp) Search(text string) (first *Match, err error) {
+	err = re.each(text, 1, func(m *Match) { first = m })
+	return first, err
+}
 
 // Match returns the match at the start of text, or nil.
 func (re *Regexp) Match(text string) (*Match, error) { return re.first(re.atStart, text) }
@@ -82,7 +87,7 @@ func (re *Regexp) first(p program, text string) (*Match, error) {
 	if !strings.Contains(text, re.required) {
 		return nil, nil
 	}
-	return newScanner(re, text).find(p, 0)
+	return newScanner(re, text).run(p, 0, 0)
 }
 
 // FindAll returns the matches that do not overlap, as Python's finditer does.
@@ -138,81 +143,14 @@ func (re *Regexp) each(text string, count int, visit func(*Match)) error {
 	if !strings.Contains(text, re.required) {
 		return nil
 	}
-	s, started := newScanner(re, text), time.Now()
-	m, err := s.find(re.anywhere, 0)
+	s := newScanner(re, text)
+	m, err := s.search(0)
 	for found := 0; m != nil && (count == 0 || found < count); found++ {
-		visit(m)
-		if time.Since(started) > re.limit {
-			return ErrTimeLimit
-		}
-		if found+1 != count {
+		if visit(m); found+1 != count {
 			m, err = s.after(m)
 		}
 	}
 	return err
-}
-
-// A scanner holds one text as the runes that the matcher wants.
-type scanner struct {
-	re      *Regexp
-	text    string
-	runes   []rune
-	offsets []int32 // Of each rune in text; nil if every rune is one byte.
-	end     int     // Of the last match, in runes.
-}
-
-func newScanner(re *Regexp, text string) *scanner {
-	s := &scanner{re: re, text: text, runes: []rune(text)}
-	if len(s.runes) != len(text) {
-		s.offsets = make([]int32, 0, len(s.runes)+1)
-		for offset := range text {
-			s.offsets = append(s.offsets, int32(offset))
-		}
-		s.offsets = append(s.offsets, int32(len(text)))
-	}
-	return s
-}
-
-// after finds the next match. In Python a longer match may start where an empty one did.
-func (s *scanner) after(previous *Match) (*Match, error) {
-	if previous.Start(0) != previous.End(0) {
-		return s.find(s.re.anywhere, s.end)
-	}
-	if m, err := s.find(s.re.notEmpty, s.end); m != nil || err != nil || s.end == len(s.runes) {
-		return m, err
-	}
-	return s.find(s.re.anywhere, s.end+1)
-}
-
-func (s *scanner) find(p program, from int) (*Match, error) {
-	compiled, err := p()
-	if err != nil {
-		return nil, err
-	}
-	found, err := compiled.FindRunesMatchStartingAt(s.runes, from)
-	if err != nil {
-		return nil, ErrTimeLimit // The matcher's own message quotes the text, which may be secret.
-	}
-	if found == nil {
-		return nil, nil
-	}
-	s.end = found.Index + found.Length
-	m := &Match{re: s.re, text: s.text, spans: make([]int, 0, 2*len(s.re.groups))}
-	for number := range s.re.groups {
-		if group := found.GroupByNumber(number); len(group.Captures) > 0 {
-			m.spans = append(m.spans, s.offset(group.Index), s.offset(group.Index+group.Length))
-		} else {
-			m.spans = append(m.spans, -1, -1)
-		}
-	}
-	return m, nil
-}
-
-func (s *scanner) offset(index int) int {
-	if s.offsets == nil {
-		return index
-	}
-	return int(s.offsets[index])
 }
 
 // Escape is Python's re.escape.

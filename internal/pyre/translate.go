@@ -21,15 +21,19 @@ type translator struct {
 	global, flags Flags // Of the whole pattern, and of the open group.
 	groups        []string
 	open          []openGroup
+	tested        int // The highest group that a conditional names.
 	atom          int // Where in out the last thing that can be repeated starts, or -1.
 
 	run, longest string // Literal text at the top level: the latest stretch, and the longest finished one.
 	alternatives bool
+	onFirstLine  string // The longest stretch before anything that can match a newline.
+	breaks       bool   // Something so far can match a newline.
 }
 
 type openGroup struct {
 	start, number int
 	outer         Flags
+	needsElse     bool // A conditional with one branch so far; the matcher wants two.
 }
 
 func translate(pattern string, flags Flags) (*translator, error) {
@@ -46,6 +50,9 @@ func translate(pattern string, flags Flags) (*translator, error) {
 	if len(t.open) > 0 {
 		return nil, errors.New("missing ), unterminated subpattern")
 	}
+	if t.tested >= len(t.groups) {
+		return nil, fmt.Errorf("invalid group reference %d", t.tested)
+	}
 	t.endRun()
 	return t, nil
 }
@@ -57,16 +64,20 @@ func (t *translator) options() regexp2.RegexOptions {
 	return regexp2.None
 }
 
-func (t *translator) requiredText() string {
+// requiredText gives text that every match contains, and text that starts on the line where it does.
+func (t *translator) requiredText() (anywhere, onFirstLine string) {
 	if t.alternatives || t.global&IgnoreCase != 0 {
-		return ""
+		return "", ""
 	}
-	return t.longest
+	return t.longest, t.onFirstLine
 }
 
 func (t *translator) endRun() {
 	if len(t.run) > len(t.longest) {
 		t.longest = t.run
+	}
+	if len(t.run) > len(t.onFirstLine) && !t.breaks {
+		t.onFirstLine = t.run
 	}
 	t.run = ""
 }
@@ -88,6 +99,11 @@ func (t *translator) emit(text string) {
 	t.atom, t.out = len(t.out), append(t.out, text...)
 }
 
+func (t *translator) emitSet(text string, breaks bool) {
+	t.emit(text)
+	t.breaks = t.breaks || breaks
+}
+
 // emitMark writes something that cannot be repeated.
 func (t *translator) emitMark(text string) {
 	t.emit(text)
@@ -95,6 +111,10 @@ func (t *translator) emitMark(text string) {
 }
 
 func (t *translator) emitLiteral(r rune) {
+	if r == '\n' {
+		t.emitSet(quote(r), true)
+		return
+	}
 	if len(t.open) == 0 && r != utf8.RuneError && len(t.run) < 64 {
 		t.run += string(r)
 	} else {
@@ -135,13 +155,17 @@ func (t *translator) step() error {
 	case r == '{':
 		return t.brace()
 	case r == '.':
-		t.emit(t.byFlag(DotAll, "(?s:.)", "."))
+		t.emitSet(t.byFlag(DotAll, "(?s:.)", "."), t.flags&DotAll != 0)
 	case r == '^':
 		t.emitMark(t.byFlag(Multiline, "(?m:^)", "^"))
 	case r == '$':
 		t.emitMark(t.byFlag(Multiline, "(?m:$)", "$"))
 	case r == '|':
-		t.alternatives = t.alternatives || len(t.open) == 0
+		if len(t.open) == 0 {
+			t.alternatives = true
+		} else {
+			t.open[len(t.open)-1].needsElse = false
+		}
 		t.emitMark("|")
 	default:
 		t.emitLiteral(r)
@@ -205,6 +229,7 @@ func (t *translator) group() error {
 	case t.skip("("):
 		number, err := t.groupReference()
 		t.openGroup(fmt.Sprintf("(?(%d)", number), 0)
+		t.open[len(t.open)-1].needsElse, t.tested = true, max(t.tested, number)
 		return err
 	}
 	return t.flagGroup()
@@ -255,6 +280,9 @@ func (t *translator) closeGroup() error {
 		return errors.New("unbalanced parenthesis")
 	}
 	group := t.open[len(t.open)-1]
+	if group.needsElse {
+		t.emit("|")
+	}
 	t.emit(")")
 	t.open, t.atom, t.flags = t.open[:len(t.open)-1], group.start, group.outer
 	return nil
