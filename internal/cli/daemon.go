@@ -37,15 +37,18 @@ func Serve(c *urfave.Context, cfg *config.Common, run func(*slog.Logger) error) 
 		Detach(again)
 		return again.Start()
 	}
-	log := NewLogger(cfg, c.App.ErrWriter, true)
-	pid := strconv.Itoa(os.Getpid()) + "\n"
 	earlier, _ := os.ReadFile(cfg.PIDFile)
-	if err := writePID(cfg.PIDFile, pid); err != nil {
-		log.Warn("cannot write pidfile", "error", err)
-	}
+	pidErr := writePID(cfg.PIDFile, strconv.Itoa(os.Getpid())+"\n")
+	// The log is opened as the user, who could otherwise point a link at any file of root's.
 	err := BecomeUser(cfg)
 	if err == nil {
-		err = run(log)
+		log := NewLogger(cfg, c.App.ErrWriter, true)
+		if pidErr != nil {
+			log.Warn("cannot write pidfile", "error", pidErr)
+		}
+		if err = run(log); err != nil && c.IsSet("daemon") {
+			log.Error("stopped", "error", err) // In the background, nobody sees standard error.
+		}
 	}
 	// A daemon that could not start, most often because one is running, leaves that one's file.
 	if err != nil && earlier != nil {

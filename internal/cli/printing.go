@@ -86,8 +86,8 @@ func (p *Printer) ShowProgress(c *urfave.Context) *live.Line {
 
 func terminal(w io.Writer) (fd int, ok bool) {
 	file, ok := w.(*os.File)
-	if !ok || os.Getenv("TERM") == "dumb" {
+	if !ok {
 		return 0, false
 	}
-	return int(file.Fd()), term.IsTerminal(int(file.Fd()))
+	return int(file.Fd()), term.IsTerminal(int(file.Fd())) && takesEscapes(file.Fd())
 }

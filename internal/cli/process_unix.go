@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"os/user"
+	"path/filepath"
 	"strconv"
 	"syscall"
 
@@ -17,6 +18,9 @@ import (
 
 // Detach makes a command outlive the terminal that started it.
 func Detach(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }
+
+// takesEscapes reports whether a terminal obeys escape sequences.
+func takesEscapes(uintptr) bool { return os.Getenv("TERM") != "dumb" }
 
 // BecomeUser gives up root for the account in the user setting. It first makes those of
 // Natron's folders that are missing, which that account could not.
@@ -36,7 +40,7 @@ func BecomeUser(cfg *config.Common) error {
 	if os.Geteuid() != 0 {
 		return fmt.Errorf("the setting \"user\" is %s: run this as that user or as root", cfg.User)
 	}
-	for _, folder := range []string{cfg.CacheDir, cfg.PKIDir, cfg.SockDir} {
+	for _, folder := range []string{cfg.CacheDir, cfg.PKIDir, cfg.SockDir, filepath.Dir(cfg.LogFile)} {
 		if _, err := os.Lstat(folder); errors.Is(err, fs.ErrNotExist) {
 			if err := errors.Join(makeParent(folder), os.Mkdir(folder, 0o700), os.Lchown(folder, uid, gid)); err != nil {
 				return err

@@ -38,6 +38,9 @@ func Request(c *urfave.Context, words []string) (call.Request, error) {
 	if len(words) == 0 {
 		return call.Request{}, Usagef("name a function, such as test.ping")
 	}
+	if !strings.Contains(words[0], ".") {
+		return call.Request{}, Usagef("%q is not a function, which has the form module.name; -d lists them", words[0])
+	}
 	request := call.Request{Function: words[0]}
 	request.Args, request.Kwargs = cliarg.Parse(words[1:], strings.Split(c.String("no-parse"), ",")...)
 	return request, nil

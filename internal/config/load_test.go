@@ -72,10 +72,10 @@ func TestRootsExpandGlobs(t *testing.T) {
 }
 
 func TestOptsHoldDefaultsAndOwnKeys(t *testing.T) {
-	m := minionFrom(t, "minion", "id: 007\nmysql.host: db\nusers: [ann]\nworker_threads: 9\nmaster: ['[::1]:4600']\n")
+	m := minionFrom(t, "minion", "id: 007\nmysql.host: db\nusers: [ann]\nworker_threads: 9\njoin_token: hush\nmaster: ['[::1]:4600']\n")
 	for key, want := range map[string]string{
 		"id": "'007'", "mysql.host": "'db'", "users": "['ann']", "worker_threads": "9", "renderer": "'jinja|yaml'",
-		"__role": "'minion'", "master": "'::1'", "master_port": "4600", "file_roots": "{'base': ['/srv/salt']}",
+		"join_token": "None", "__role": "'minion'", "master": "'::1'", "master_port": "4600", "file_roots": "{'base': ['/srv/salt']}",
 	} {
 		if got := value.Repr(m.Opts.At(key)); got != want {
 			t.Errorf("%s is %s, want %s", key, got, want)

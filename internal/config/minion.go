@@ -29,6 +29,7 @@ type Minion struct {
 	MasterType   string      `arg:"master_type" default:"str" choices:"str,disable"`     // With disable, every call is masterless.
 	FileClient   string      `arg:"file_client" default:"remote" choices:"remote,local"` // With local, every call is masterless.
 	Grains       *value.Map  `arg:"grains"`                                              // Grains to add to the detected ones.
+	BackupMode   string      `arg:"backup_mode"`                                         // With minion, file states keep a copy of each file that they replace.
 	MinionTrust
 	MinionFleet
 }

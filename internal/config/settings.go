@@ -59,6 +59,11 @@ func (s *settings) bind(target any, common *Common) error {
 		opts.Set("user", account.Username)
 	}
 	opts.Update(s.given)
+	for _, p := range s.role.Settings().Params {
+		if p.Secret {
+			opts.Delete(p.Name)
+		}
+	}
 	opts.Set("file_roots", common.FileRoots.asValue())
 	opts.Set("pillar_roots", common.PillarRoots.asValue())
 	if common.Saltenv != "" {

@@ -43,9 +43,12 @@ func call(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
-	cfg, err := cli.LoadMinion(c, value.Entry{Key: "__cli", Value: "salt-call"})
+	cfg, err := cli.LoadMinion(c, value.Entry{Key: "__cli", Value: "salt-call"}, value.Entry{Key: "local", Value: c.Bool("local")})
 	if err != nil {
 		return err
+	}
+	if cfg.FileClient != "local" && (c.IsSet("file-root") || c.IsSet("pillar-root")) {
+		return cli.Usagef("--file-root and --pillar-root need --local: without it, files and pillar come from the master")
 	}
 	if err := cli.BecomeUser(&cfg.Common); err != nil {
 		return err

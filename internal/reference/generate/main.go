@@ -7,8 +7,11 @@ import (
 	"path/filepath"
 	"reflect"
 
+	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/catalog"
 	"github.com/natron-cm/natron/internal/config"
+	"github.com/natron-cm/natron/master/runners"
+	"github.com/natron-cm/natron/master/trust"
 	"github.com/natron-cm/natron/states"
 	"github.com/natron-cm/natron/states/builtin"
 )
@@ -31,23 +34,29 @@ func main() {
 // structs holds the structs to document by the names that users know.
 type structs map[string]reflect.Type
 
+func structsOf(functions call.Table) structs {
+	all := structs{}
+	for name, f := range functions {
+		all[name] = f.Type
+	}
+	return all
+}
+
 // generate returns the text of each generated file, by its path in the module.
 func generate(module string) (map[string]string, error) {
-	functions, types := structs{}, structs{}
-	for name, f := range catalog.Functions() {
-		functions[name] = f.Type
-	}
+	functions, onMaster, types := structsOf(catalog.Functions()), structsOf(call.NewTable(runners.Functions(), trust.Functions())), structs{}
 	for name, t := range builtin.Types() {
 		types[name] = t.Struct
 	}
 	others := structs{"common": reflect.TypeFor[states.Common](), "master": reflect.TypeFor[config.Master](), "minion": reflect.TypeFor[config.Minion]()}
-	comments, err := extract(module, functions, types, others)
+	comments, err := extract(module, functions, onMaster, types, others)
 	if err != nil {
 		return nil, err
 	}
 	return map[string]string{
 		"internal/reference/comments.tsv": table(comments),
 		"docs/reference/functions.md":     listing(comments, "Functions", "`natron call sys.doc NAME` shows the same text.", functions),
+		"docs/reference/runners.md":       listing(comments, "Runners", "These run on the master. `natron run -d NAME` shows the same text.", onMaster),
 		"docs/reference/states.md": listing(comments, "State types", "`natron call sys.state_doc NAME` shows the same text.\n\n"+
 			"Besides its own arguments, `names` and the requisites, every state takes these.\n"+arguments("Argument", comments.Describe("", others["common"])), types),
 		"docs/reference/master.md": settings("master", comments.Describe("", others["master"])),
