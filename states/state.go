@@ -28,7 +28,7 @@ type Env struct {
 	*call.Scope
 	Self     *Ref
 	Required []*Ref // The states that this one requires or watches.
-	Changed  []*Ref // For React: the watched states that changed.
+	Changed  []*Ref // The watched states that changed.
 	// Dependents are the states that require or watch this one by its own id or name.
 	Dependents []*Ref
 	Run        *memo.Store // For what a family of states keeps as long as the run lasts.

@@ -65,7 +65,7 @@ var (
 )
 
 func decode(field reflect.Value, v value.Value, typed string) error {
-	t := field.Type()
+	t, v := field.Type(), value.Forced(v)
 	if isUnset(t, v) {
 		if t.Kind() == reflect.Bool {
 			field.SetBool(false)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/diag"
+	"github.com/natron-cm/natron/internal/secret"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -18,10 +19,29 @@ type Request struct {
 	Kwargs   *value.Map
 }
 
+// ListedRequest reads arguments as module.run lists them: a mapping holds named ones, and anything else is positional.
+func ListedRequest(function string, arguments value.Value) Request {
+	request := Request{Function: function, Kwargs: &value.Map{}}
+	items, isList := value.Sequence(arguments)
+	if !isList && arguments != nil {
+		items = []value.Value{arguments}
+	}
+	for _, item := range items {
+		if named, ok := item.(*value.Map); ok {
+			request.Kwargs.Update(named)
+		} else {
+			request.Args = append(request.Args, item)
+		}
+	}
+	return request
+}
+
 // Result is a function's answer, and its exit code.
 type Result struct {
 	Value   value.Value
 	Retcode int
+	// Unmasked is set if Value shows secrets. It is then for the one who asked, and must be stored nowhere.
+	Unmasked bool
 }
 
 // Lookup finds a function, or says what was probably meant.
@@ -35,6 +55,10 @@ func (t Table) Lookup(name string) (Function, error) {
 
 // Invoke calls a function. The exit code that it sets does not reach its caller's.
 func (s *Scope) Invoke(ctx context.Context, request Request) (Result, error) {
+	return value.Catch(func() (Result, error) { return s.invoke(ctx, request) })
+}
+
+func (s *Scope) invoke(ctx context.Context, request Request) (Result, error) {
 	f, err := s.Functions.Lookup(request.Function)
 	if err != nil {
 		return Result{}, err
@@ -62,11 +86,13 @@ func (s *Scope) Invoke(ctx context.Context, request Request) (Result, error) {
 }
 
 // Execute runs a job's own function. A failure becomes its answer, as Salt reports one.
+// The answer has its secrets masked.
 func (s *Scope) Execute(ctx context.Context, request Request) (result Result) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			result = Result{Value: fmt.Sprintf("ERROR: %s hit a fault in Natron: %v", request.Function, fault), Retcode: 1}
 		}
+		result.Value, result.Unmasked = s.Secrets.Value(result.Value, *s.revealed+1), *s.revealed > secret.None
 	}()
 	result, err := s.Invoke(ctx, request)
 	if err != nil {

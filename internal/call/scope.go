@@ -9,6 +9,7 @@ import (
 	"github.com/natron-cm/natron/internal/host/command"
 	"github.com/natron-cm/natron/internal/jinja"
 	"github.com/natron-cm/natron/internal/memo"
+	"github.com/natron-cm/natron/internal/secret"
 	"github.com/natron-cm/natron/internal/tree"
 	"github.com/natron-cm/natron/internal/value"
 )
@@ -42,7 +43,10 @@ type Scope struct {
 	Saltenv string      // The environment of salt:// names that give none.
 	Test    bool        // Whether a dry run is under way. It is for templates' opts, never for plans.
 	Memo    *memo.Store // For what a package keeps as long as the job lasts.
+	Secrets *secret.Set
 
+	deferred *deferredCalls
+	revealed *secret.Level
 	writer   host.Writer
 	pillar   *lazyPillar
 	retcode  *int
@@ -51,7 +55,7 @@ type Scope struct {
 }
 
 type lazyPillar struct {
-	load func(context.Context) (*value.Map, error)
+	loaded bool
 	data *value.Map
 	err  error
 }
@@ -62,7 +66,10 @@ func NewScope(setup Setup) *Scope {
 	if s.Saltenv == "" {
 		s.Saltenv = "base"
 	}
-	s.pillar = &lazyPillar{load: func(ctx context.Context) (*value.Map, error) { return setup.Pillars(ctx, "") }}
+	s.Secrets, s.deferred, s.revealed, s.pillar = &secret.Set{}, &deferredCalls{}, new(secret.Level), &lazyPillar{}
+	if setup.Log != nil {
+		s.Log = slog.New(s.Secrets.Handler(setup.Log.Handler()))
+	}
 	return s.WithHost(host.New(platformOf(setup.Grains), setup.Runner))
 }
 
@@ -76,9 +83,9 @@ func platformOf(grains *value.Map) host.Platform {
 
 // Pillar returns the host's pillar, which is loaded on first use.
 func (s *Scope) Pillar(ctx context.Context) (*value.Map, error) {
-	if p := s.pillar; p.load != nil {
-		p.data, p.err = p.load(ctx)
-		p.load = nil
+	if p := s.pillar; !p.loaded {
+		p.data, p.err = s.LoadPillar(ctx, "")
+		p.loaded = true
 	}
 	return s.pillar.data, s.pillar.err
 }
@@ -94,7 +101,7 @@ func (s *Scope) Tree(ctx context.Context, saltenv string) (tree.Tree, error) {
 // WithPillar returns a scope of the same job that sees another pillar.
 func (s *Scope) WithPillar(pillar *value.Map) *Scope {
 	derived := *s
-	derived.pillar = &lazyPillar{data: pillar}
+	derived.pillar = &lazyPillar{loaded: true, data: pillar}
 	return &derived
 }
 

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/big"
@@ -13,9 +14,11 @@ const (
 	bigIntExtension  = 40 // Decimal digits.
 	typedExtension   = 41 // The text that the number or boolean after it was typed as.
 	orderedExtension = 42 // Empty: the map after it is Ordered.
+	secretExtension = 43 // Empty: the value after it is secret.
+	deferredExtension = 44 // The function of a Deferred, whose arguments follow.
 )
 
-// Encode writes v as MessagePack, keeping the order of keys, and numbers' text as typed.
+// Encode writes v as MessagePack, keeping the order of keys, numbers' text as typed and secret marks.
 // Tuples become lists, unless they are keys; an Object becomes its Plain value.
 func Encode(v Value) ([]byte, error) { return AppendEncoded(nil, v) }
 
@@ -26,10 +29,11 @@ func encode(out []byte, v Value, origin *Origin, depth int) (_ []byte, err error
 	if depth > MaxDepth {
 		return nil, ErrTooDeep
 	}
-	if origin != nil && origin.Typed != "" && origin.Typed != Str(v) {
-		if out, err = msgp.AppendExtension(out, &msgp.RawExtension{Type: typedExtension, Data: []byte(origin.Typed)}); err != nil {
-			return nil, err
-		}
+	if origin != nil && origin.Secret {
+		out = appendExtension(out, secretExtension, "")
+	}
+	if origin != nil && origin.Typed != "" && isTypedOtherwise(v, origin.Typed) {
+		out = appendExtension(out, typedExtension, origin.Typed)
 	}
 	switch v := v.(type) {
 	case nil:
@@ -39,7 +43,7 @@ func encode(out []byte, v Value, origin *Origin, depth int) (_ []byte, err error
 	case int:
 		return msgp.AppendInt(out, v), nil
 	case *big.Int:
-		return msgp.AppendExtension(out, &msgp.RawExtension{Type: bigIntExtension, Data: v.Append(nil, 10)})
+		return appendExtension(out, bigIntExtension, v.String()), nil
 	case float64:
 		return msgp.AppendFloat64(out, v), nil
 	case string:
@@ -56,17 +60,30 @@ func encode(out []byte, v Value, origin *Origin, depth int) (_ []byte, err error
 		return out, err
 	case *Map:
 		return encodeMap(out, v, depth)
+	case *Deferred:
+		return encode(appendExtension(out, deferredExtension, v.Function), Tuple(v.Args), nil, depth+1)
 	case Object:
 		return encode(out, Plain(v), nil, depth+1)
 	}
 	return nil, fmt.Errorf("a %T is not a value", v)
 }
 
+func isTypedOtherwise(v Value, typed string) bool {
+	switch v.(type) {
+	case bool, int, float64:
+		return Str(v) != typed
+	}
+	return false
+}
+
+func appendExtension(out []byte, kind int8, data string) []byte {
+	out, _ = msgp.AppendExtension(out, &msgp.RawExtension{Type: kind, Data: []byte(data)}) // A raw one cannot fail.
+	return out
+}
+
 func encodeMap(out []byte, m *Map, depth int) (_ []byte, err error) {
 	if m != nil && m.Ordered {
-		if out, err = msgp.AppendExtension(out, &msgp.RawExtension{Type: orderedExtension}); err != nil {
-			return nil, err
-		}
+		out = appendExtension(out, orderedExtension, "")
 	}
 	out = msgp.AppendMapHeader(out, uint32(m.Len()))
 	for _, e := range m.Entries() {
@@ -163,23 +180,38 @@ func (d *decoder) readMap(depth int) *Map {
 	return m
 }
 
-func (d *decoder) readExtension(depth int) (Value, *Origin) {
-	if rest, err := msgp.ReadExtensionBytes(d.rest, &msgp.RawExtension{Type: orderedExtension}); err == nil {
+// extension reads the next item if it is an extension of the given kind.
+func (d *decoder) extension(kind int8) (data string, ok bool) {
+	raw := msgp.RawExtension{Type: kind}
+	rest, err := msgp.ReadExtensionBytes(d.rest, &raw)
+	if err == nil {
 		d.rest = rest
+	}
+	return string(raw.Data), err == nil
+}
+
+func (d *decoder) readExtension(depth int) (Value, *Origin) {
+	if _, ok := d.extension(orderedExtension); ok {
 		m := d.readMap(depth)
 		m.Ordered = true
 		return m, nil
 	}
-	typed := msgp.RawExtension{Type: typedExtension}
-	if rest, err := msgp.ReadExtensionBytes(d.rest, &typed); err == nil {
-		d.rest = rest
+	if typed, ok := d.extension(typedExtension); ok {
 		v, _ := d.read(depth + 1)
-		return v, &Origin{Typed: string(typed.Data)}
+		return v, &Origin{Typed: typed}
+	}
+	if _, ok := d.extension(secretExtension); ok {
+		v, origin := d.read(depth + 1)
+		origin = cmp.Or(origin, &Origin{})
+		origin.Secret = true
+		return v, origin
+	}
+	if function, ok := d.extension(deferredExtension); ok {
+		return &Deferred{Function: function, Args: d.readList(depth).Items}, nil
 	}
 	const maxDigits = 10000 // Reading them takes quadratic time.
-	digits := msgp.RawExtension{Type: bigIntExtension}
-	if d.rest, d.err = msgp.ReadExtensionBytes(d.rest, &digits); d.err == nil && len(digits.Data) <= maxDigits {
-		if whole, ok := new(big.Int).SetString(string(digits.Data), 10); ok {
+	if digits, ok := d.extension(bigIntExtension); ok && len(digits) <= maxDigits {
+		if whole, ok := new(big.Int).SetString(digits, 10); ok {
 			return FromBig(whole), nil
 		}
 	}

@@ -15,6 +15,7 @@ func equal(a, b Value, depth int) bool {
 	if depth > MaxDepth {
 		return false
 	}
+	b = Forced(b)
 	same := func(x, y Value) bool { return equal(x, y, depth+1) }
 	switch a := a.(type) {
 	case string:

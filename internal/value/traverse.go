@@ -16,6 +16,7 @@ func Traverse(v Value, path, delimiter string) (Value, bool) {
 		if v, found = Step(v, step); !found {
 			return nil, false
 		}
+		v = Forced(v)
 	}
 	return v, true
 }

@@ -90,7 +90,9 @@ func (r *run) finish(ctx context.Context, t *task, result *Result, outcome *Outc
 	if t.scope.Progress != nil {
 		r.reporting.Lock()
 		defer r.reporting.Unlock()
-		t.scope.Progress(result.Key(), result.Value())
+		for key, masked := range t.scope.Masked(value.MapOf(result.Key(), result.Value())).(*value.Map).All() {
+			t.scope.Progress(value.Str(key), masked.(*value.Map))
+		}
 	}
 }
 

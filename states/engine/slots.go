@@ -15,16 +15,18 @@ import (
 
 const slotPrefix = "__slot__:"
 
-// Slots are found this deep in an argument: in a mapping in a list, and in a condition's args.
-const slotDepth = 3
+const slotDepth = value.MaxDepth
 
-// HasSlot reports whether an argument holds a value that is only known when its state runs.
+// HasSlot reports whether an argument holds a value that is only known when its state runs:
+// a slot or a deferred value.
 func HasSlot(v value.Value) bool { return hasSlot(v, slotDepth) }
 
 func hasSlot(v value.Value, depth int) bool {
 	switch v := v.(type) {
 	case string:
 		return strings.HasPrefix(v, slotPrefix)
+	case *value.Deferred:
+		return true
 	case *value.List:
 		return depth > 0 && slices.ContainsFunc(v.Items, func(item value.Value) bool { return hasSlot(item, depth-1) })
 	case *value.Map:
@@ -42,7 +44,7 @@ func fillSlots(ctx context.Context, s *call.Scope, c *compile.Chunk) (value.Entr
 	for i, e := range entries {
 		filled, err := fill(ctx, s, e.Value, slotDepth)
 		if err != nil {
-			return e, nil, fmt.Errorf("%s: slot in %s: %w", e.Origin.Pos(), e.Key, err)
+			return e, nil, fmt.Errorf("%s: %s: %w", e.Origin.Pos(), e.Key, err)
 		}
 		entries[i].Value = filled
 	}
@@ -54,6 +56,8 @@ func fill(ctx context.Context, s *call.Scope, v value.Value, depth int) (_ value
 		return v, nil
 	}
 	switch v := v.(type) {
+	case *value.Deferred:
+		return s.Resolve(ctx, v)
 	case *value.List:
 		list := &value.List{Items: slices.Clone(v.Items), Origins: v.Origins}
 		for i := 0; i < list.Len() && err == nil; i++ {

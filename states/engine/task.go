@@ -86,6 +86,14 @@ func (r *run) attempt(ctx context.Context, t *task) (outcome *Outcome) {
 			outcome = failure(fmt.Errorf("%s hit a fault in Natron: %v", t.chunk.TypeName(), fault))
 		}
 	}()
+	outcome, err := value.Catch(func() (*Outcome, error) { return r.work(ctx, t), nil })
+	if err != nil {
+		return failure(err)
+	}
+	return outcome
+}
+
+func (r *run) work(ctx context.Context, t *task) *Outcome {
 	reason, err := t.skipReason(ctx)
 	if err != nil {
 		return r.planFailure(t, err)
@@ -97,7 +105,7 @@ func (r *run) attempt(ctx context.Context, t *task) (outcome *Outcome) {
 	if err != nil {
 		return r.planFailure(t, err)
 	}
-	outcome = &Outcome{Comment: plan.Comment, Warnings: plan.Warnings, Changes: plan.Noted}
+	outcome := &Outcome{Comment: plan.Comment, Warnings: plan.Warnings, Changes: plan.Noted}
 	if t.dry {
 		r.foresee(ctx, t, plan, outcome)
 	} else {

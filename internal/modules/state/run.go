@@ -70,12 +70,12 @@ func (o Setting) enter(ctx context.Context, s *call.Scope) (*call.Scope, error) 
 	if pillarenv := o.pillarenv(s); pillarenv == "" {
 		pillar, err = s.Pillar(ctx)
 	} else {
-		pillar, err = s.Pillars(ctx, pillarenv)
+		pillar, err = s.LoadPillar(ctx, pillarenv)
 	}
 	if err != nil {
 		return nil, pillarError{err}
 	}
-	if s, err = o.withPillar(s, pillar); err != nil {
+	if s, err = o.withPillar(ctx, s, pillar); err != nil {
 		return nil, err
 	}
 	if o.Saltenv != "" {
@@ -94,12 +94,13 @@ func (o Setting) pillarenv(s *call.Scope) string {
 	return o.Pillarenv
 }
 
-func (o Setting) withPillar(s *call.Scope, pillar *value.Map) (*call.Scope, error) {
+func (o Setting) withPillar(ctx context.Context, s *call.Scope, pillar *value.Map) (*call.Scope, error) {
 	if o.Pillar.Len() == 0 {
 		return s.WithPillar(pillar), nil
 	}
-	pillar = pillar.Copy()
-	return s.WithPillar(pillar), value.Merge(pillar, o.Pillar.Copy(), value.MergeOptions{Strategy: s.Config.PillarMergeStrategy, Lists: s.Config.PillarMergeLists})
+	pillar, override := pillar.Copy(), o.Pillar.Copy()
+	s.Adopt(ctx, override)
+	return s.WithPillar(pillar), value.Merge(pillar, override, value.MergeOptions{Strategy: s.Config.PillarMergeStrategy, Lists: s.Config.PillarMergeLists})
 }
 
 func (o Setting) reload(ctx context.Context, s *call.Scope, newGrains, newPillar bool) (*call.Scope, error) {
@@ -114,11 +115,11 @@ func (o Setting) reload(ctx context.Context, s *call.Scope, newGrains, newPillar
 	if !newPillar {
 		return s, nil
 	}
-	pillar, err := s.Pillars(ctx, o.pillarenv(s))
+	pillar, err := s.LoadPillar(ctx, o.pillarenv(s))
 	if err != nil {
 		return nil, err
 	}
-	return o.withPillar(s, pillar)
+	return o.withPillar(ctx, s, pillar)
 }
 
 // answer turns a failure to compile into Salt's form: a list of messages, and an exit code.

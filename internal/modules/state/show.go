@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/secret"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states/compile"
 )
@@ -15,6 +16,10 @@ func (o Setting) show(ctx context.Context, outer *call.Scope, load loadFunc, vie
 	s, err := o.enter(ctx, outer)
 	if err != nil {
 		return answer(outer, nil, err)
+	}
+	if s.Config.FileClient == "local" {
+		// Whoever asks can read the pillar files too.
+		s.Reveal(secret.Guessed)
 	}
 	high, err := load(ctx, s)
 	if errors.Is(err, errNoMatch) {

@@ -82,7 +82,7 @@ func (s Run) invocations(functions call.Table, plan *states.Plan) (found []invoc
 		if _, err := functions.Lookup(function); err != nil {
 			return nil, err
 		}
-		found = append(found, invocation{listedArguments(function, arguments), name})
+		found = append(found, invocation{call.ListedRequest(function, arguments), name})
 	}
 	if len(found) > 0 && len(others) > 0 {
 		return nil, errors.New("indent " + strings.Join(others, ", ") + " under the function that takes it")
@@ -95,23 +95,6 @@ func (s Run) invocations(functions call.Table, plan *states.Plan) (found []invoc
 		return nil, err
 	}
 	return []invocation{{s.ownArguments(function, plan), "ret"}}, nil
-}
-
-// listedArguments takes a mapping in the list for named arguments, and anything else for a positional one.
-func listedArguments(function string, arguments value.Value) call.Request {
-	request := call.Request{Function: function, Kwargs: &value.Map{}}
-	items, isList := value.Sequence(arguments)
-	if !isList && arguments != nil {
-		items = []value.Value{arguments}
-	}
-	for _, item := range items {
-		if named, ok := item.(*value.Map); ok {
-			request.Kwargs.Update(named)
-		} else {
-			request.Args = append(request.Args, item)
-		}
-	}
-	return request
 }
 
 func (s Run) ownArguments(function call.Function, plan *states.Plan) call.Request {

@@ -1,0 +1,65 @@
+package config
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/natron-cm/natron/internal/args"
+	"github.com/natron-cm/natron/internal/value"
+)
+
+// Secrets holds the settings of encrypted and deferred values.
+type Secrets struct {
+	AgeKeyFile string `arg:"age_key_file"` // The age keys that open !encrypted values; age.key in pki_dir if unset.
+	GPGKeyDir  string `arg:"gpg_keydir"`   // The GnuPG home of the gpg renderer; gpgkeys in the configuration folder if unset.
+	Vault      *Vault `arg:"vault"`        // How a minion reaches Vault: url, verify, namespace, timeout and auth.
+}
+
+// Vault is the vault setting.
+type Vault struct {
+	URL       string     `arg:"url,required"`
+	Verify    string     `arg:"verify"` // A file of CA certificates; the system's if unset.
+	Namespace string     `arg:"namespace"`
+	Timeout   float64    `arg:"timeout" default:"30"`
+	AuthGiven *value.Map `arg:"auth"`
+	Auth      VaultAuth
+}
+
+// VaultAuth says how a minion logs in to Vault.
+type VaultAuth struct {
+	Method       string `arg:"method" default:"cert" choices:"cert,approle,aws,token"`
+	Mount        string `arg:"mount"` // Where the method is mounted; its name if unset.
+	Role         string `arg:"role"`
+	RoleID       string `arg:"role_id"`
+	SecretIDFile string `arg:"secret_id_file"`
+	TokenFile    string `arg:"token_file"`
+	ServerID     string `arg:"server_id"` // The X-Vault-AWS-IAM-Server-ID header.
+	Region       string `arg:"region"`    // Of the STS endpoint that Vault uses; the global one if unset.
+}
+
+// DecodeArg implements args.Decoder.
+func (v *Vault) DecodeArg(given value.Value, _ string) error {
+	settings, ok := given.(*value.Map)
+	if !ok {
+		return errors.New("want a mapping with url and auth")
+	}
+	if err := args.Bind(v, nil, settings); err != nil {
+		return err
+	}
+	if err := args.Bind(&v.Auth, nil, v.AuthGiven); err != nil {
+		return err
+	}
+	switch {
+	case strings.EqualFold(v.Verify, "false"):
+		return errors.New("verify cannot be turned off; give it the file of Vault's CA")
+	case strings.EqualFold(v.Verify, "true"):
+		v.Verify = ""
+	}
+	switch {
+	case v.Auth.Method == "approle" && v.Auth.RoleID == "":
+		return errors.New("auth: the approle method needs role_id")
+	case v.Auth.Method == "token" && v.Auth.TokenFile == "":
+		return errors.New("auth: the token method needs token_file")
+	}
+	return nil
+}
