@@ -56,8 +56,8 @@ type Scope struct {
 
 type lazyPillar struct {
 	loaded bool
-	data *value.Map
-	err  error
+	data   *value.Map
+	err    error
 }
 
 // NewScope starts a job.

@@ -28,4 +28,5 @@ type Common struct {
 	States
 	Render
 	Pillar
+	Secrets
 }

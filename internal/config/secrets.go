@@ -1,7 +1,9 @@
 package config
 
 import (
+	"cmp"
 	"errors"
+	"path/filepath"
 	"strings"
 
 	"github.com/natron-cm/natron/internal/args"
@@ -63,3 +65,6 @@ func (v *Vault) DecodeArg(given value.Value, _ string) error {
 	}
 	return nil
 }
+
+// AgeKeyPath is where the age keys are.
+func (c *Common) AgeKeyPath() string { return cmp.Or(c.AgeKeyFile, filepath.Join(c.PKIDir, "age.key")) }

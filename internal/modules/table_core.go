@@ -4,8 +4,10 @@ import (
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/modules/cmd"
 	"github.com/natron-cm/natron/internal/modules/environ"
+	"github.com/natron-cm/natron/internal/modules/secret"
+	"github.com/natron-cm/natron/internal/modules/vault"
 )
 
 func coreFunctions() [][]call.Function {
-	return [][]call.Function{cmd.Functions(), environ.Functions()}
+	return [][]call.Function{cmd.Functions(), environ.Functions(), secret.Functions(), vault.Functions()}
 }

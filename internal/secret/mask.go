@@ -10,7 +10,7 @@ import (
 // Value returns v with the secrets of a level, and those above it, masked. It leaves v as it is.
 // A deferred value shows as the call that it stands for.
 func (s *Set) Value(v value.Value, from Level) value.Value {
-	m := masker{set: s, from: from, empty: s.IsEmpty()}
+	m := masker{set: s, from: from, empty: s.Highest() < from}
 	masked, _ := m.mask(nil, v, 0)
 	return masked
 }
@@ -162,4 +162,6 @@ func (h handler) WithAttrs(attributes []slog.Attr) slog.Handler {
 	return handler{h.Handler.WithAttrs(masked), h.set}
 }
 
-func (h handler) WithGroup(name string) slog.Handler { return handler{h.Handler.WithGroup(name), h.set} }
+func (h handler) WithGroup(name string) slog.Handler {
+	return handler{h.Handler.WithGroup(name), h.set}
+}

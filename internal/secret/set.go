@@ -38,6 +38,7 @@ const (
 type Set struct {
 	mutex     sync.Mutex
 	whole     map[string]Level
+	highest   Level
 	replacers [Fetched + 1]*strings.Replacer // Each masks its level and those above. Made on first use.
 }
 
@@ -64,7 +65,7 @@ func (s *Set) addText(text string, level Level) {
 	if s.whole == nil {
 		s.whole = map[string]Level{}
 	}
-	s.whole[text] = level
+	s.whole[text], s.highest = level, max(s.highest, level)
 	clear(s.replacers[:])
 }
 
@@ -91,16 +92,29 @@ func SuggestsSecret(key value.Value) bool {
 	return name == "pass"
 }
 
-// IsEmpty reports whether there is nothing to mask.
-func (s *Set) IsEmpty() bool {
+// Highest returns the highest level of any secret in the set.
+func (s *Set) Highest() Level {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return len(s.whole) == 0
+	return s.highest
+}
+
+// InValue is In for one text, number or bytes.
+func (s *Set) InValue(v value.Value) Level {
+	switch v := v.(type) {
+	case string:
+		return s.In(v)
+	case value.Bytes:
+		return s.In(string(v))
+	case int:
+		return s.is(value.Str(v))
+	}
+	return None
 }
 
 // In returns the highest level of the secrets that a file's content holds.
 func (s *Set) In(content string) Level {
-	for level := Fetched; level > None && !s.IsEmpty(); level-- {
+	for level := s.Highest(); level > None; level-- {
 		if s.is(content) == level || s.is(strings.TrimSuffix(content, "\n")) == level || s.replacer(level).Replace(content) != content {
 			return level
 		}

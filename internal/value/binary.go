@@ -11,10 +11,10 @@ import (
 
 // MessagePack extension types.
 const (
-	bigIntExtension  = 40 // Decimal digits.
-	typedExtension   = 41 // The text that the number or boolean after it was typed as.
-	orderedExtension = 42 // Empty: the map after it is Ordered.
-	secretExtension = 43 // Empty: the value after it is secret.
+	bigIntExtension   = 40 // Decimal digits.
+	typedExtension    = 41 // The text that the number or boolean after it was typed as.
+	orderedExtension  = 42 // Empty: the map after it is Ordered.
+	secretExtension   = 43 // Empty: the value after it is secret.
 	deferredExtension = 44 // The function of a Deferred, whose arguments follow.
 )
 

@@ -32,7 +32,7 @@ type Origin struct {
 	Source       diag.Locator
 	Line, Column int32
 	Typed        string // A number's or boolean's text as typed, such as 1.10 or 0644.
-	Secret bool // The value was tagged !secret, or decrypted.
+	Secret       bool   // The value was tagged !secret, or decrypted.
 }
 
 // Pos returns the place in the user's file. A nil Origin has none.
