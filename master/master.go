@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"path/filepath"
 	"sync/atomic"
+	"time"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/catalog"
@@ -29,6 +30,7 @@ type master struct {
 	log        *slog.Logger
 	functions  call.Table // What minions can call.
 	runners    call.Table
+	authority  *trust.Authority
 	registry   *registry.Registry
 	classifier *classify.Classifier
 	files      *fileserver.Server
@@ -82,8 +84,8 @@ func Run(ctx context.Context, cfg *config.Master, log *slog.Logger) error {
 	defer authority.Close()
 
 	m := &master{
-		cfg: cfg, log: log, trimmer: idle.NewTrimmer(),
-		functions: catalog.Functions(), runners: call.NewTable(runners.Functions()),
+		cfg: cfg, log: log, authority: authority, trimmer: idle.NewTrimmer(400*time.Millisecond, 24<<20),
+		functions: catalog.Functions(), runners: call.NewTable(runners.Functions(), trust.Functions()),
 	}
 	if m.registry, err = registry.Open(filepath.Join(cfg.CacheDir, "registry"), authority.Keys, log); err != nil {
 		return err

@@ -93,5 +93,5 @@ func (m *master) callRunner(ctx context.Context, _ transport.Address, packed wir
 		Functions: m.runners, Templates: &jinja.Cache{}, Runner: command.System{}, Log: m.log,
 	})
 	runners.Master{Registry: m.registry, Classifier: m.classifier}.Attach(scope)
-	return wire.PackAnswer(scope.Execute(ctx, request)), nil
+	return wire.PackAnswer(scope.Execute(m.authority.Context(ctx), request)), nil
 }

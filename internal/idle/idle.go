@@ -11,23 +11,26 @@ import (
 	"time"
 )
 
-const (
-	// quiet is how long nothing must happen, so that a series of jobs keeps its heap.
-	quiet = 300 * time.Millisecond
-	// leastGain is the growth below which a collection is not worth its time.
-	leastGain = 1 << 20
-)
+// leastGain is the growth below which a collection is not worth its time.
+const leastGain = 1 << 20
 
 // Trimmer watches a daemon's work. It uses no CPU while there is none.
 type Trimmer struct {
+	quiet time.Duration
 	timer *time.Timer
+	// The collector runs whenever the heap has doubled, which a small one does many times in one job.
+	// The ballast counts as heap, but is never touched and so takes no memory.
+	ballast []byte
 
 	mu   sync.Mutex
 	busy int
 }
 
-// NewTrimmer makes a Trimmer, which does nothing until Run.
-func NewTrimmer() *Trimmer { return &Trimmer{timer: time.NewTimer(quiet)} }
+// NewTrimmer makes a Trimmer that acts once there has been no work for the quiet time, so that a series
+// of jobs keeps its heap. Meanwhile it lets headroom bytes more of garbage gather between collections.
+func NewTrimmer(quiet time.Duration, headroom int) *Trimmer {
+	return &Trimmer{quiet: quiet, timer: time.NewTimer(quiet), ballast: make([]byte, headroom)}
+}
 
 // Busy marks some work, until the returned function is called.
 func (t *Trimmer) Busy() (done func()) {
@@ -39,7 +42,7 @@ func (t *Trimmer) add(n int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.busy += n; t.busy == 0 {
-		t.timer.Reset(quiet)
+		t.timer.Reset(t.quiet)
 	} else {
 		t.timer.Stop()
 	}
@@ -53,16 +56,16 @@ func (t *Trimmer) Run(ctx context.Context) {
 			return
 		case <-t.timer.C:
 		}
-		if resident() > trimmed+max(leastGain, trimmed/2) {
+		if t.resident() > trimmed+max(leastGain, trimmed/2) {
 			runtime.GC() // Pooled buffers outlive one collection.
 			debug.FreeOSMemory()
-			trimmed = resident()
+			trimmed = t.resident()
 		}
 	}
 }
 
 // resident is the heap that has not been given back.
-func resident() (total uint64) {
+func (t *Trimmer) resident() (total uint64) {
 	samples := []metrics.Sample{
 		{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/unused:bytes"}, {Name: "/memory/classes/heap/free:bytes"},
 	}
@@ -70,5 +73,5 @@ func resident() (total uint64) {
 	for _, sample := range samples {
 		total += sample.Value.Uint64()
 	}
-	return total
+	return total - uint64(len(t.ballast))
 }

@@ -8,9 +8,9 @@ import (
 )
 
 func TestMemoryGoesBackOnlyAfterTheLastWorkEnds(t *testing.T) {
-	const size = 64 << 20
+	const size, quiet = 64 << 20, time.Second
 	synctest.Test(t, func(t *testing.T) {
-		trimmer := NewTrimmer()
+		trimmer := NewTrimmer(quiet, 0)
 		first, second := trimmer.Busy(), trimmer.Busy()
 		go trimmer.Run(t.Context())
 		runtime.KeepAlive(make([]byte, size))
@@ -23,8 +23,8 @@ func TestMemoryGoesBackOnlyAfterTheLastWorkEnds(t *testing.T) {
 			t.Error("it collected during work")
 		}
 		second()
-		if settle(); resident() >= size/2 {
-			t.Errorf("%d bytes are resident", resident())
+		if settle(); trimmer.resident() >= size/2 {
+			t.Errorf("%d bytes are resident", trimmer.resident())
 		}
 	})
 }
