@@ -1,6 +1,7 @@
 package saltyaml
 
 import (
+	"cmp"
 	"sort"
 	"strings"
 
@@ -17,19 +18,16 @@ func (l *loader) syntaxError(text string, err error) *diag.Diagnostic {
 		ends = append(ends, ends[len(ends)-1]+len(line))
 	}
 	failure := func(lines int) string {
-		if _, err := parse(text[:ends[lines]]); err != nil {
+		// For a block that starts on the first line, yaml.v3 would name another place.
+		if _, err := parse("\n" + text[:ends[lines]]); err != nil {
 			return err.Error()
 		}
 		return ""
 	}
 	firstWith := func(message string, within int) int {
-		// Without its line, as yaml.v3 may give the place where the text ran out.
-		if problem := problemOf(message); problem == unclosedQuote {
-			return firstOfRun(within, func(lines int) bool { return problemOf(failure(lines)) == problem })
-		}
 		return sort.Search(within, func(lines int) bool { return failure(lines) == message })
 	}
-	message := err.Error()
+	message := cmp.Or(failure(len(ends)-1), err.Error())
 	number := max(firstWith(message, len(ends)-1), 1)
 	// A quote that was left open is closed by the next one, and the parser fails after that.
 	if before := failure(number - 1); problemOf(before) == unclosedQuote {
@@ -39,18 +37,6 @@ func (l *loader) syntaxError(text string, err error) *diag.Diagnostic {
 	problem, help := explain(problemOf(message), line)
 	column := len(line) - len(strings.TrimLeft(line, " ")) + 1
 	return diag.Errorf(l.pos(number, column), "invalid YAML: %s", problem).WithHelp(help)
-}
-
-// firstOfRun finds the start of the run of counts that ends at last and for which holds is true.
-// It steps back in growing strides, so that an earlier run does not mislead it.
-func firstOfRun(last int, holds func(int) bool) int {
-	stride := 1
-	for last-stride > 0 && holds(last-stride) {
-		last -= stride
-		stride *= 2
-	}
-	low := max(last-stride, 0)
-	return low + sort.Search(last-low, func(i int) bool { return holds(low + i) })
 }
 
 func problemOf(message string) string {
