@@ -30,10 +30,10 @@ type parsed struct {
 	tags     []syntax.Tag
 	once     sync.Once
 	template *syntax.Template
-	problem  *syntax.Error
+	problem  *syntax.Mistake
 }
 
-func (c *Cache) parse(text string, options Options, tags []syntax.Tag) (*syntax.Template, *syntax.Error) {
+func (c *Cache) parse(text string, options Options, tags []syntax.Tag) (*syntax.Template, *syntax.Mistake) {
 	if c == nil {
 		return syntax.Parse(text, options, tags)
 	}

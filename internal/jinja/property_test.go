@@ -110,12 +110,12 @@ func TestNoBuiltinPanicsOnOddArguments(t *testing.T) {
 	tables := builtins()
 	var forms []string
 	for prefix, group := range map[string][]map[string]builtin{
-		"|": {tables.filters}, " is ": {tables.tests},
+		"|": {tables.filters}, "is": {tables.tests},
 		".": {tables.markup, tables.bytes, tables.list, tables.dict, tables.set, tables.integer, tables.float},
 	} {
 		for _, table := range group {
 			for name := range maps.Keys(table) {
-				forms = append(forms, prefix+name)
+				forms = append(forms, " "+prefix+" "+name)
 			}
 		}
 	}

@@ -53,7 +53,7 @@ type lexer struct {
 
 // lex ends the tokens early at a mistake. The parser reports that only if it finds none before it,
 // as a tag that was left open makes nonsense of the text that follows.
-func lex(source string, options Options) ([]token, *Error) {
+func lex(source string, options Options) ([]token, *Mistake) {
 	if !options.KeepTrailingNewline {
 		source = strings.TrimSuffix(source, "\n")
 	}

@@ -13,30 +13,28 @@ const (
 	MaxNesting = 500 // Of blocks, brackets and chained operators together.
 )
 
-// Error is a mistake in a template's text.
-type Error struct {
+// Mistake is a fault in a template's text.
+type Mistake struct {
 	Span
 	Message, Help string
 }
 
-func (e *Error) Error() string { return e.Message }
-
-func fail(at Span, format string, operands ...any) *Error {
-	return &Error{Span: at, Message: fmt.Sprintf(format, operands...)}
+func fail(at Span, format string, operands ...any) *Mistake {
+	return &Mistake{Span: at, Message: fmt.Sprintf(format, operands...)}
 }
 
-func (e *Error) help(format string, operands ...any) *Error {
-	e.Help = fmt.Sprintf(format, operands...)
-	return e
+func (m *Mistake) help(format string, operands ...any) *Mistake {
+	m.Help = fmt.Sprintf(format, operands...)
+	return m
 }
 
 // raise unwinds to catch, which spares every rule of the grammar an error result.
-func (e *Error) raise() { panic(e) }
+func (m *Mistake) raise() { panic(m) }
 
-func catch(work func()) (problem *Error) {
+func catch(work func()) (problem *Mistake) {
 	defer func() {
 		if raised := recover(); raised != nil {
-			if problem, _ = raised.(*Error); problem == nil {
+			if problem, _ = raised.(*Mistake); problem == nil {
 				panic(raised)
 			}
 		}
@@ -47,7 +45,7 @@ func catch(work func()) (problem *Error) {
 
 // Parse lexes, parses and resolves a template. Even with an error it returns
 // a Template, whose Position can place that error.
-func Parse(text string, options Options, tags []Tag) (*Template, *Error) {
+func Parse(text string, options Options, tags []Tag) (*Template, *Mistake) {
 	t := &Template{lines: []int32{0}}
 	if len(text) > MaxSource {
 		return t, fail(Span{}, "the template is larger than %d MiB", MaxSource>>20)
@@ -74,7 +72,7 @@ type parser struct {
 	newline  string
 	tags     []Tag
 	tokens   []token
-	cutShort *Error // Why the tokens end before the text does.
+	cutShort *Mistake // Why the tokens end before the text does.
 	at       int
 	depth    int
 	opening  token     // The delimiter that opened the current tag.
