@@ -24,7 +24,7 @@ func Call() *urfave.Command {
 			cli.Sets("id", cli.Text("id", "act as the minion `ID`")),
 			cli.Sets("master", cli.Text("master", "use the master at `ADDRESS`")),
 			cli.Sets("cachedir", cli.Text("cachedir", "keep caches in `DIR`")),
-			cli.Sets("auth_timeout", cli.Text("timeout t", "wait `SECONDS` for the master to answer")),
+			&urfave.StringFlag{Name: "timeout", Aliases: []string{"t"}, Hidden: true}, // An absent master is an error at once.
 			cli.Switch("grains g", "print this host's grains"),
 			cli.Switch("retcode-passthrough", "exit with the function's own code, not just 0 or 1"),
 			cli.Switch("skip-grains refresh-grains-cache no-return-event", ""),
