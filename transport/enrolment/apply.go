@@ -7,7 +7,6 @@ import (
 	"crypto/tls"
 	"encoding/json"
 	"fmt"
-	"net"
 	"strings"
 	"time"
 
@@ -29,9 +28,8 @@ func Apply(ctx context.Context, address string, config *tls.Config, key *ecdsa.P
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*ConnectionLife)
 	defer cancel()
-	conn, err := nats.Connect("tls://"+address, nats.Secure(config), nats.TLSHandshakeFirst(), nats.NoReconnect(),
-		nats.UserInfo(string(self), ""), nats.Timeout(30*time.Second), nats.SkipHostLookup(),
-		nats.SetCustomDialer(dialer{ctx}), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+	conn, err := transport.Connect(ctx, address, config, nats.UserInfo(string(self), ""),
+		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})) // Or it prints the end of the stay.
 	if err != nil {
 		return err
 	}
@@ -55,15 +53,4 @@ func Apply(ctx context.Context, address string, config *tls.Config, key *ecdsa.P
 			return err
 		}
 	}
-}
-
-// dialer ends a connection with its context, which nats.Connect does not take.
-type dialer struct{ ctx context.Context }
-
-func (d dialer) Dial(network, address string) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: 10 * time.Second}).DialContext(d.ctx, network, address)
-	if err == nil {
-		context.AfterFunc(d.ctx, func() { _ = conn.Close() })
-	}
-	return conn, err
 }
