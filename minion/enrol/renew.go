@@ -172,7 +172,7 @@ func (id *Identity) Maintain(ctx context.Context) {
 // jittered picks a time between half of d and d.
 func jittered(d time.Duration) time.Duration {
 	half := max(d, shortestPause) / 2
-	return half + rand.N(half) //nolint:gosec // Spreads load; hides nothing.
+	return half + rand.N(half) // Spreads load; hides nothing.
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

@@ -82,7 +82,7 @@ func TestGlobsAcceptNamesButGrantNoFacts(t *testing.T) {
 	m.minion("bad.dev").refused("rejected")
 	m.minion("bad2").withToken(m.run("key.token")).refused("rejected")
 
-	check(t, os.Chmod(m.cfg.AutosignFile, 0o666)) //nolint:gosec // The fault under test.
+	check(t, os.Chmod(m.cfg.AutosignFile, 0o666)) // The fault under test.
 	m.minion("new.dev").refused("waiting")
 }
 

@@ -60,7 +60,7 @@ func eventually(t testing.TB, what string, holds func() bool) {
 func write(t testing.TB, dir, name, text string) string {
 	t.Helper()
 	check(t, os.MkdirAll(dir, 0o700))
-	check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o700)) //nolint:gosec // Some are programs.
+	check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o700)) // Some are programs.
 	return filepath.Join(dir, name)
 }
 

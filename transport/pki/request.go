@@ -21,7 +21,7 @@ import (
 
 const (
 	oidExtensionRequest  = "1.2.840.113549.1.9.14"
-	oidChallengePassword = "1.2.840.113549.1.9.7" //nolint:gosec // The attribute's name, not a password.
+	oidChallengePassword = "1.2.840.113549.1.9.7"
 )
 
 // Attributes are what csr_attributes.yaml adds to a request.

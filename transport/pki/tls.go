@@ -35,7 +35,7 @@ func ClientTLS(verify func(chain []*x509.Certificate) error) *tls.Config {
 	return &tls.Config{
 		MinVersion:         tls.VersionTLS13,
 		ServerName:         MasterName,
-		InsecureSkipVerify: true, //nolint:gosec // VerifyConnection checks against a pin, which RootCAs cannot express.
+		InsecureSkipVerify: true, // VerifyConnection checks against a pin, which RootCAs cannot express.
 		VerifyConnection:   func(state tls.ConnectionState) error { return verify(state.PeerCertificates) },
 	}
 }
