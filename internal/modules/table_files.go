@@ -1,7 +1,11 @@
 package modules
 
-import "github.com/natron-cm/natron/internal/call"
+import (
+	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/modules/cp"
+	"github.com/natron-cm/natron/internal/modules/file"
+)
 
 func filesFunctions() [][]call.Function {
-	return [][]call.Function{}
+	return [][]call.Function{file.Functions(), cp.Functions()}
 }

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/tls"
@@ -15,8 +16,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/files"
+	"github.com/natron-cm/natron/internal/tree"
 )
 
 // patience is how long a server may send nothing.
@@ -31,7 +34,7 @@ func redacted(u *url.URL) string {
 func (f *File) CachePath() string {
 	switch {
 	case f.tree != nil:
-		return filepath.Join(f.scope.Config.CacheDir, "files", confined(f.saltenv), confined(f.name))
+		return treeCachePath(f.scope, f.saltenv, f.name)
 	case f.remote == nil:
 		return f.name
 	}
@@ -41,6 +44,22 @@ func (f *File) CachePath() string {
 	}
 	server := strings.ReplaceAll(f.remote.Host, ":", "_")
 	return filepath.Join(f.scope.Config.CacheDir, "extrn_files", confined(f.scope.Saltenv), confined(server), name)
+}
+
+// CachePathOf is CachePath for a URL whose file need not exist.
+func CachePathOf(ctx context.Context, s *call.Scope, url string) (string, error) {
+	if name, saltenv, ok := tree.ParseURL(url); ok {
+		return treeCachePath(s, cmp.Or(saltenv, s.Saltenv), name), nil
+	}
+	f, err := locate(ctx, s, Spec{}, url)
+	if err != nil {
+		return "", err
+	}
+	return f.CachePath(), nil
+}
+
+func treeCachePath(s *call.Scope, saltenv, name string) string {
+	return filepath.Join(s.Config.CacheDir, "files", confined(saltenv), confined(name))
 }
 
 func confined(name string) string {
@@ -82,7 +101,7 @@ func (f *File) download(ctx context.Context, want *Hash) (files.Content, error) 
 			return nil
 		}
 		stream := files.Stream(response.ContentLength, nil, func(context.Context) (io.ReadCloser, error) { return io.NopCloser(body), nil })
-		if err := errors.Join(f.Uncache(), store(ctx, cached, stream)); err != nil || response.Header.Get("ETag") == "" {
+		if err := errors.Join(f.uncache(), store(ctx, cached, stream)); err != nil || response.Header.Get("ETag") == "" {
 			return err
 		}
 		return store(ctx, cached+".etag", files.Text(response.Header.Get("ETag")))
@@ -120,11 +139,11 @@ func (f *File) discardIf(unwanted bool) error {
 	if !unwanted {
 		return nil
 	}
-	return f.Uncache()
+	return f.uncache()
 }
 
-// Uncache removes the cached copy, if there is one.
-func (f *File) Uncache() error {
+// uncache removes the cached copy, if there is one.
+func (f *File) uncache() error {
 	if f.tree == nil && f.remote == nil {
 		return nil
 	}

@@ -182,8 +182,8 @@ func Remove(path string) Change {
 	}
 }
 
-// RemoveEmpty deletes a folder only if there is nothing in it.
-func RemoveEmpty(path string) Change {
+// RemoveOne deletes a file, a link, or a folder that has nothing in it.
+func RemoveOne(path string) Change {
 	return changeAt(path, func(_ host.Reader, folder *os.Root, name string) error { return folder.Remove(name) }, nothing)
 }
 

@@ -111,7 +111,8 @@ func (c cancellable) Read(p []byte) (int, error) {
 
 // Holds reports whether the plain file at path, which info describes, has the content.
 func Holds(ctx context.Context, h host.Reader, path string, info Info, c Content) (bool, error) {
-	if info.Size != c.size {
+	// The kernel's own files have no true size.
+	if info.Size != c.size && !isKernels(path) {
 		return false, nil
 	}
 	have := ContentOf(h, path, info)

@@ -20,6 +20,7 @@ type Info struct {
 	Size                        int64
 	Modified, Accessed, Changed time.Time
 	Device, Inode, Links        uint64 // Zero where unknown.
+	major, minor                int    // Of a device.
 }
 
 // IsDir reports whether it is a folder.

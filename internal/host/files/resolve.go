@@ -111,14 +111,18 @@ func privileged() bool { return os.Geteuid() == 0 }
 
 // Resolve returns where path leads, which need not exist, with no links left in it. It refuses
 // a link that a user could have planted, unless that user also owns what the link leads to.
-func Resolve(h host.Reader, path string) (string, error) { return forecastOf(h).resolveSafely(path) }
-
-func (f *forecast) resolveSafely(path string) (string, error) {
-	p, err := f.resolve(path, true)
+func Resolve(h host.Reader, path string) (string, error) {
+	p, err := forecastOf(h).resolve(path, true)
 	if err != nil {
 		return "", err
 	}
 	return p.path, p.planted
+}
+
+// RealPath is Resolve for a path that is only reported, and so it refuses no link.
+func RealPath(h host.Reader, path string) (string, error) {
+	p, err := forecastOf(h).resolve(path, true)
+	return p.path, err
 }
 
 // inParent calls do with a handle on the folder that holds path, and path's name in it.

@@ -66,3 +66,6 @@ func copyExtended(from, to int) error {
 	}
 	return err
 }
+
+// deviceNumber is what mknodat takes.
+type deviceNumber = uint64

@@ -66,3 +66,6 @@ func readExtended(read func([]byte) (int, error)) ([]byte, error) {
 func isNoAttribute(err error) bool {
 	return errors.Is(err, unix.ENODATA) || errors.Is(err, unix.ENOTSUP)
 }
+
+// deviceNumber is what mknodat takes.
+type deviceNumber = int

@@ -15,11 +15,15 @@ import (
 func infoOf(stat fs.FileInfo) Info {
 	raw := stat.Sys().(*syscall.Stat_t)
 	accessed, changed := timesOf(raw)
-	return Info{
+	info := Info{
 		Mode: stat.Mode(), UID: int(raw.Uid), GID: int(raw.Gid), Size: stat.Size(), Device: raw.Dev, Inode: raw.Ino,
 		Links:    uint64(raw.Nlink), //nolint:unconvert // It is narrower on some processors.
 		Modified: stat.ModTime(), Accessed: time.Unix(accessed.Unix()), Changed: time.Unix(changed.Unix()),
 	}
+	if info.Mode&fs.ModeDevice != 0 {
+		info.major, info.minor = int(unix.Major(raw.Rdev)), int(unix.Minor(raw.Rdev))
+	}
+	return info
 }
 
 func syncFolder(folder *os.Root) error {
@@ -45,3 +49,15 @@ func linkBetween(from *os.Root, fromName string, to *os.Root, toName string) err
 }
 
 func isCrossDevice(err error) bool { return errors.Is(err, unix.EXDEV) }
+
+func makeSpecial(folder *os.Root, name string, s Special) error {
+	var kind uint32 = unix.S_IFIFO
+	if s.Type&fs.ModeCharDevice != 0 {
+		kind = unix.S_IFCHR
+	} else if s.Type&fs.ModeDevice != 0 {
+		kind = unix.S_IFBLK
+	}
+	return withOpen(folder, ".", func(folder *os.File) error {
+		return unix.Mknodat(int(folder.Fd()), name, kind|0o600, deviceNumber(unix.Mkdev(uint32(s.Major), uint32(s.Minor))))
+	})
+}

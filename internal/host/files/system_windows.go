@@ -53,3 +53,5 @@ func linkBetween(from *os.Root, fromName string, to *os.Root, toName string) err
 }
 
 func isCrossDevice(err error) bool { return errors.Is(err, windows.ERROR_NOT_SAME_DEVICE) }
+
+func makeSpecial(*os.Root, string, Special) error { return errors.ErrUnsupported }

@@ -52,6 +52,8 @@ func replace(ctx context.Context, h host.Reader, folder *os.Root, name string, c
 		return err
 	case !old.Mode().IsRegular():
 		return fmt.Errorf("a %s is in the way", infoOf(old).Kind())
+	case isKernels(folder.Name()):
+		return tellKernel(ctx, folder, name, c)
 	default:
 		a = a.Or(infoOf(old).Attributes())
 	}
@@ -106,6 +108,17 @@ func overwriteMounted(ctx context.Context, folder *os.Root, from, name string, a
 	}
 	staged := Stream(0, nil, func(context.Context) (io.ReadCloser, error) { return folder.Open(from) })
 	return errors.Join(fill(ctx, file, staged, a), file.Close())
+}
+
+func isKernels(path string) bool { return Within("/proc", path) || Within("/sys", path) }
+
+// tellKernel writes a setting of the kernel's, which is no real file and cannot be replaced.
+func tellKernel(ctx context.Context, folder *os.Root, name string, c Content) error {
+	file, err := folder.OpenFile(name, os.O_WRONLY|os.O_TRUNC, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(c.CopyTo(ctx, file), file.Close())
 }
 
 func setAttributes(file *os.File, a Attributes) error {

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
+
 	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/accounts"
@@ -63,6 +65,19 @@ func (s *Suffix) DecodeArg(v value.Value, _ string) error {
 		*s = Suffix(value.Str(v))
 	}
 	return nil
+}
+
+// Words is a program's options: a list, or a text that is split as a shell would.
+type Words []string
+
+// DecodeArg implements args.Decoder.
+func (w *Words) DecodeArg(v value.Value, _ string) (err error) {
+	if _, isList := value.Sequence(v); isList {
+		*w = texts(v)
+		return nil
+	}
+	*w, err = shellquote.Split(value.Str(v))
+	return err
 }
 
 // Owner holds the arguments that say whose a file is.

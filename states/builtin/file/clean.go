@@ -20,6 +20,7 @@ import (
 type patterns struct {
 	globs       []string
 	expressions []*pyre.Regexp
+	fromStart   bool // Whether the expressions match only at the start of a name.
 }
 
 func compilePatterns(given []string) (p patterns, err error) {
@@ -41,7 +42,11 @@ func (p patterns) isEmpty() bool { return len(p.globs)+len(p.expressions) == 0 }
 
 func (p patterns) match(name string) (bool, error) {
 	for _, re := range p.expressions {
-		if m, err := re.Search(name); m != nil || err != nil {
+		find := re.Search
+		if p.fromStart {
+			find = re.Match
+		}
+		if m, err := find(name); m != nil || err != nil {
 			return m != nil, err
 		}
 	}

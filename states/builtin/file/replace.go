@@ -49,13 +49,18 @@ func (s Replace) Plan(ctx context.Context, env states.Env) (states.Plan, error) 
 // Line adds, replaces or deletes one line of a file.
 type Line struct {
 	Name string `arg:"name,required"` // The file's absolute path.
+	LineEdit
+	Create bool `arg:"create"` // Create the file if it is missing.
+	Owner
+	FileMode *args.Mode `arg:"file_mode"` // The file's octal permissions.
+}
+
+// LineEdit holds the arguments that the state and the function file.line share.
+type LineEdit struct {
 	edit.Line
 	ShowChanges bool `arg:"show_changes" default:"true"` // If False, no diff is shown.
 	Backup      bool `arg:"backup"`                      // Keep a copy of the old file, with the time as its suffix.
 	Quiet       bool `arg:"quiet"`                       // A missing file is no error.
-	Create      bool `arg:"create"`                      // Create the file if it is missing.
-	Owner
-	FileMode *args.Mode `arg:"file_mode"` // The file's octal permissions.
 }
 
 // Plan implements states.State.
@@ -75,7 +80,13 @@ func (s Line) Plan(ctx context.Context, env states.Env) (_ states.Plan, err erro
 
 // Blockreplace sets the lines between two markers in a file.
 type Blockreplace struct {
-	Name        string `arg:"name,required"`                                    // The file's absolute path.
+	Name string `arg:"name,required"` // The file's absolute path.
+	BlockEdit
+	Sources
+}
+
+// BlockEdit holds the arguments that the state and the function file.blockreplace share.
+type BlockEdit struct {
 	MarkerStart string `arg:"marker_start" default:"#-- start managed zone --"` // Text in the line before the block.
 	MarkerEnd   string `arg:"marker_end" default:"#-- end managed zone --"`     // Text in the line after the block.
 	Content     string `arg:"content"`                                          // The block. Accumulators and sources are added to it.
@@ -85,7 +96,6 @@ type Blockreplace struct {
 	AppendNewline     *bool  `arg:"append_newline"`              // Whether a newline follows the content; if unset, only where it has none.
 	InsertBeforeMatch string `arg:"insert_before_match"`         // If there is no block, add it before the first line that matches.
 	InsertAfterMatch  string `arg:"insert_after_match"`          // If there is no block, add it after the first line that matches.
-	Sources
 }
 
 // Plan implements states.State.
