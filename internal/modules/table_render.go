@@ -2,6 +2,7 @@ package modules
 
 import (
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/modules/alternatives"
 	"github.com/natron-cm/natron/internal/modules/defaults"
 	"github.com/natron-cm/natron/internal/modules/hashutil"
 	"github.com/natron-cm/natron/internal/modules/log"
@@ -9,5 +10,5 @@ import (
 )
 
 func renderFunctions() [][]call.Function {
-	return [][]call.Function{defaults.Functions(), hashutil.Functions(), log.Functions(), slsutil.Functions()}
+	return [][]call.Function{alternatives.Functions(), defaults.Functions(), hashutil.Functions(), log.Functions(), slsutil.Functions()}
 }

@@ -9,22 +9,9 @@ import (
 
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/jinja"
-	"github.com/natron-cm/natron/internal/jinja/syntax"
 	"github.com/natron-cm/natron/internal/render/filters"
 	"github.com/natron-cm/natron/internal/value"
 )
-
-func saltTags() []syntax.Tag {
-	return []syntax.Tag{
-		{Name: "import_yaml", Kind: syntax.ImportTag, Filter: "load_yaml"},
-		{Name: "import_json", Kind: syntax.ImportTag, Filter: "load_json"},
-		{Name: "import_text", Kind: syntax.ImportTag, Filter: "load_text"},
-		{Name: "load_yaml", Kind: syntax.CaptureTag, End: "endload", Filter: "load_yaml"},
-		{Name: "load_json", Kind: syntax.CaptureTag, End: "endload", Filter: "load_json"},
-		{Name: "load_text", Kind: syntax.CaptureTag, End: "endload", Filter: "load_text"},
-		{Name: "profile", Kind: syntax.LabelTag, End: "endprofile"},
-	}
-}
 
 func (r *rendering) jinja(ctx context.Context, file *diag.File) (jinja.Output, error) {
 	globals := r.variables()
@@ -39,7 +26,7 @@ func (r *rendering) jinja(ctx context.Context, file *diag.File) (jinja.Output, e
 	env := jinja.Environment{
 		Options: r.jinjaOptions(globals), AllowUndefined: r.scope.Config.AllowUndefined,
 		Loader: &importer{rendering: r, folder: folderOf(r.Name)}, Globals: globals,
-		Filters: filters.Filters(), TakeUndefined: filters.TakeUndefined(), Tests: filters.Tests(),
+		Filters: saltFilters(), TakeUndefined: filters.TakeUndefined(), Tests: filters.Tests(),
 		Tags: saltTags(), Cache: r.scope.Templates,
 	}
 	out, err := env.Render(filters.WithScope(ctx, r.scope), file, nil)

@@ -57,12 +57,12 @@ func (r *rendering) pipeline(ctx context.Context, data []byte, fallback string) 
 	if line, _, ok := cutShebang(file.Text); ok {
 		description, pos.Line = line, 1
 	}
-	engines, parse, err := r.renderers(description)
+	steps, err := r.renderers(description)
 	if err != nil {
 		return nil, diag.Errorf(pos, "%w", err)
 	}
 	out := jinja.Output{Text: file.Text, Map: file}
-	for i, engine := range engines {
+	for i, engine := range steps.engines {
 		if i > 0 {
 			file = &diag.File{Name: r.Name + " (partly rendered)", Text: out.Text}
 		}
@@ -70,10 +70,13 @@ func (r *rendering) pipeline(ctx context.Context, data []byte, fallback string) 
 			return nil, err
 		}
 	}
-	if parse == nil {
-		return out.Text, nil
+	var result value.Value = out.Text
+	if steps.parse != nil {
+		if result, err = steps.parse(out.Text, out.Map); err != nil {
+			return nil, err
+		}
 	}
-	return parse(out.Text, out.Map)
+	return OpenSecrets(ctx, r.scope, out.Text, result, steps.gpg)
 }
 
 // cutShebang splits off a first line that names renderers. A script's #!/bin/sh does not.
@@ -85,32 +88,52 @@ func cutShebang(text string) (pipeline, rest string, found bool) {
 	return pipeline, rest, true
 }
 
+// renderers is a pipeline: any number of engines, then perhaps a parser, then perhaps gpg.
+type renderers struct {
+	engines []engine
+	parse   parser
+	gpg     bool
+}
+
 // renderers reads a pipeline such as jinja|yaml.
-func (r *rendering) renderers(description string) (engines []engine, parse parser, err error) {
+func (r *rendering) renderers(description string) (steps renderers, err error) {
 	if format, ok := strings.CutSuffix(strings.TrimSpace(description), "_jinja"); ok {
 		description = "jinja|" + format // The old spelling, yaml_jinja.
 	}
-	settings := r.scope.Config.Render
 	for part := range strings.SplitSeq(description, "|") {
 		name, argument, _ := strings.Cut(strings.TrimSpace(part), " ")
-		argument = strings.TrimSpace(argument)
-		switch {
-		case engineNamed(name) == nil && parserNamed(name) == nil:
-			return nil, nil, fmt.Errorf("the renderer %q is not available: Natron has jinja, pongo2, yaml, json and text", name)
-		case slices.Contains(settings.RendererBlacklist, name),
-			len(settings.RendererWhitelist) > 0 && !slices.Contains(settings.RendererWhitelist, name):
-			return nil, nil, fmt.Errorf("the renderer %q is ruled out by renderer_blacklist or renderer_whitelist", name)
-		// Salt's -s tells jinja that its input is text, as it always is here. Salt once took -o for ordered YAML.
-		case argument != "" && !(name == "jinja" && argument == "-s") && !(name == "yaml" && argument == "-o"):
-			return nil, nil, fmt.Errorf("the renderer %q has no option %s", name, argument)
-		case parse != nil:
-			return nil, nil, fmt.Errorf("the renderer %q needs text, but comes after one that ends the pipeline", name)
+		if err := r.permit(name, strings.TrimSpace(argument)); err != nil {
+			return steps, err
 		}
-		if parse = parserNamed(name); parse == nil {
-			engines = append(engines, engineNamed(name))
+		switch engine, parse := engineNamed(name), parserNamed(name); {
+		case name == "gpg":
+			steps.gpg = true
+		case engine == nil && parse == nil:
+			return steps, fmt.Errorf("the renderer %q is not available: Natron has jinja, pongo2, yaml, json, text and gpg", name)
+		case steps.parse != nil || steps.gpg:
+			return steps, fmt.Errorf("the renderer %q needs text, but comes after one that ends the pipeline", name)
+		case engine != nil:
+			steps.engines = append(steps.engines, engine)
+		default:
+			steps.parse = parse
 		}
 	}
-	return engines, parse, nil
+	if steps.gpg && steps.parse == nil {
+		steps.parse = parseText
+	}
+	return steps, nil
+}
+
+func (r *rendering) permit(name, argument string) error {
+	denied, allowed := r.scope.Config.RendererBlacklist, r.scope.Config.RendererWhitelist
+	if slices.Contains(denied, name) || len(allowed) > 0 && !slices.Contains(allowed, name) {
+		return fmt.Errorf("the renderer %q is ruled out by renderer_blacklist or renderer_whitelist", name)
+	}
+	// -s tells jinja that its input is text, and -o once told yaml to keep order. Both always hold here.
+	if argument != "" && argument != map[string]string{"jinja": "-s", "yaml": "-o"}[name] {
+		return fmt.Errorf("the renderer %q has no option %s", name, argument)
+	}
+	return nil
 }
 
 type nestingKey struct{}
@@ -120,7 +143,10 @@ func (r *rendering) expand(ctx context.Context, run engine, file *diag.File) (ji
 	if depth >= maxNesting {
 		return jinja.Output{}, diag.Errorf(diag.Pos{File: file}, "templates render one another more than %d levels deep", maxNesting)
 	}
-	return run(r, context.WithValue(ctx, nestingKey{}, depth+1), file)
+	out, err := value.Catch(func() (jinja.Output, error) { return run(r, context.WithValue(ctx, nestingKey{}, depth+1), file) })
+	var problems diag.List
+	problems.Add(diag.Pos{File: file}, err)
+	return out, problems.Err()
 }
 
 func parseYAML(text string, at diag.Locator) (value.Value, error) {

@@ -175,6 +175,7 @@ func (l *loader) origin(place, content *yaml.Node, v value.Value) *value.Origin 
 	if content.Alias != nil {
 		content = content.Alias
 	}
+	origin.Secret = content.Tag == secretTag
 	if isTyped(v) {
 		origin.Typed = content.Value
 	}

@@ -162,6 +162,9 @@ func resolveFloat(text string) (value.Value, bool) {
 
 // applyTag converts a value that has an explicit tag. A scalar comes as its text.
 func applyTag(tag string, v value.Value) (value.Value, error) {
+	if converted, handled, err := applySecretTag(tag, v); handled {
+		return converted, err
+	}
 	switch v := v.(type) {
 	case string:
 		if converted, ok := tagScalar(tag, v); ok {

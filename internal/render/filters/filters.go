@@ -6,7 +6,6 @@ import (
 	"errors"
 	"iter"
 	"maps"
-	"sync"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/jinja"
@@ -15,25 +14,20 @@ import (
 
 type table = map[string]jinja.Function
 
-var (
-	allFilters = sync.OnceValue(func() table {
-		all := table{}
-		for _, group := range []table{
-			formatFilters(), textFilters(), listFilters(), dictFilters(), combinatoricFilters(),
-			addressFilters(), networkFilters(), hashFilters(), randomFilters(), hostFilters(),
-		} {
-			maps.Copy(all, group)
-		}
-		return all
-	})
-	allTests = sync.OnceValue(func() table { return table{"match": matches, "list": isList} })
-)
+// Filters makes a table of Salt's filters, which need WithScope.
+func Filters() map[string]jinja.Function {
+	all := table{}
+	for _, group := range []table{
+		formatFilters(), textFilters(), listFilters(), dictFilters(), combinatoricFilters(),
+		addressFilters(), networkFilters(), hashFilters(), randomFilters(), hostFilters(),
+	} {
+		maps.Copy(all, group)
+	}
+	return all
+}
 
-// Filters returns Salt's filters, which need WithScope. Callers must not change the result.
-func Filters() map[string]jinja.Function { return allFilters() }
-
-// Tests returns Salt's tests. Callers must not change the result.
-func Tests() map[string]jinja.Function { return allTests() }
+// Tests makes a table of Salt's tests.
+func Tests() map[string]jinja.Function { return table{"match": matches, "list": isList} }
 
 // TakeUndefined lists the filters that never look into their value in Salt, so that it may be undefined.
 func TakeUndefined() []string { return []string{"skip", "is_list", "yaml", "traverse"} }
@@ -53,18 +47,19 @@ func WithScope(ctx context.Context, s *call.Scope) context.Context {
 	return context.WithValue(ctx, scopeKey{}, s)
 }
 
-func scopeOf(c *jinja.Call) *call.Scope { return c.Context().Value(scopeKey{}).(*call.Scope) }
+// ScopeOf returns what WithScope was given.
+func ScopeOf(c *jinja.Call) *call.Scope { return c.Context().Value(scopeKey{}).(*call.Scope) }
 
 // Invoker lets a template call an execution function.
 func Invoker(function string) jinja.Function {
 	return func(c *jinja.Call) (value.Value, error) {
-		result, err := scopeOf(c).Invoke(c.Context(), call.Request{Function: function, Args: c.Args, Kwargs: c.Named})
+		result, err := ScopeOf(c).Invoke(c.Context(), call.Request{Function: function, Args: c.Args, Kwargs: c.Named})
 		return result.Value, err
 	}
 }
 
 func invoke(c *jinja.Call, function string, arguments ...value.Value) (value.Value, error) {
-	result, err := scopeOf(c).Invoke(c.Context(), call.Request{Function: function, Args: arguments})
+	result, err := ScopeOf(c).Invoke(c.Context(), call.Request{Function: function, Args: arguments})
 	return result.Value, err
 }
 

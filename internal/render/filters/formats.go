@@ -5,9 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/jinja"
-	"github.com/natron-cm/natron/internal/memo"
 	"github.com/natron-cm/natron/internal/render/serialize"
 	"github.com/natron-cm/natron/internal/saltyaml"
 	"github.com/natron-cm/natron/internal/value"
@@ -24,9 +22,6 @@ func formatFilters() table {
 		"tojson":                  toScriptSafeJSON,
 		"python":                  unary(serialize.Pretty),
 		"xml":                     unary(toXML),
-		"load_yaml":               loader("YAML", saltyaml.Load),
-		"load_json":               loader("JSON", serialize.LoadJSON),
-		"load_text":               total(loadText),
 	}
 }
 
@@ -91,60 +86,6 @@ func toScriptSafeJSON(c *jinja.Call) (value.Value, error) {
 	text, err := serialize.Dump("json", c.Args[0], options)
 	return scriptEscaper().Replace(text), err
 }
-
-func loadText(v value.Value) value.Value {
-	if out, ok := jinja.Rendered(v); ok {
-		return out.Text
-	}
-	return v
-}
-
-// loaded keeps a job's parsed imports, as each SLS file of a formula imports the same ones.
-type loaded struct{ values sync.Map }
-
-type loadedKey struct {
-	format, file, text string
-	line               int
-}
-
-// loader makes a filter that parses text. Its results share nothing, with one another or
-// through aliases, as formulas change what they import.
-func loader(format string, parse func(string, diag.Locator) (value.Value, error)) jinja.Function {
-	return func(c *jinja.Call) (value.Value, error) {
-		var subject value.Value
-		if err := c.Unpack("value", &subject); err != nil {
-			return nil, err
-		}
-		out, fromTemplate := jinja.Rendered(subject)
-		if !fromTemplate {
-			text, err := textOrBytes(subject)
-			if err != nil {
-				return nil, fmt.Errorf("cannot load %s: %w", format, err)
-			}
-			out = jinja.Output{Text: text, Map: fixedPlace(c.Pos())}
-		}
-		start := out.Map.Locate(1, 1)
-		key := loadedKey{format: format, text: out.Text, line: start.Line}
-		if start.File != nil {
-			key.file = start.File.Name
-		}
-		cache := &memo.Of[loaded](scopeOf(c).Memo).values
-		v, known := cache.Load(key)
-		if !known {
-			var err error
-			if v, err = parse(out.Text, out.Map); err != nil {
-				return nil, diag.From(err)[0]
-			}
-			cache.Store(key, v)
-		}
-		return value.Copy(v), nil
-	}
-}
-
-// fixedPlace stands for text that a template computed: all of it comes from the filter's own line.
-type fixedPlace diag.Pos
-
-func (p fixedPlace) Locate(_, _ int) diag.Pos { return diag.Pos(p) }
 
 func textOrBytes(v value.Value) (string, error) {
 	switch v := v.(type) {

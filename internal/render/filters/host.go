@@ -41,7 +41,7 @@ func hostFilters() table {
 // observing marks a filter whose result does not follow from its arguments.
 func observing(f jinja.Function) jinja.Function {
 	return func(c *jinja.Call) (value.Value, error) {
-		scopeOf(c).Observe()
+		ScopeOf(c).Observe()
 		return f(c)
 	}
 }
@@ -65,7 +65,7 @@ func fileHash(c *jinja.Call) (value.Value, error) {
 }
 
 func isEmptyFile(c *jinja.Call, path string) (value.Value, error) {
-	content, _, err := files.Open(scopeOf(c).Host, path)
+	content, _, err := files.Open(ScopeOf(c).Host, path)
 	return err == nil && content.Size() == 0, nil
 }
 
@@ -80,7 +80,7 @@ const (
 // fileKind judges a file by its start.
 func fileKind(c *jinja.Call, path string) kind {
 	const sampleSize = 2048
-	content, _, err := files.Open(scopeOf(c).Host, path)
+	content, _, err := files.Open(ScopeOf(c).Host, path)
 	if err != nil {
 		return unreadable
 	}
@@ -102,7 +102,7 @@ func fileKind(c *jinja.Call, path string) kind {
 
 func listFiles(c *jinja.Call, folder string) (value.Value, error) {
 	paths := value.NewList(folder)
-	err := files.Walk(scopeOf(c).Host, folder, func(path string, _ files.Info) error {
+	err := files.Walk(ScopeOf(c).Host, folder, func(path string, _ files.Info) error {
 		if path != folder {
 			paths.Append(path)
 		}
@@ -119,7 +119,7 @@ func userID(c *jinja.Call) (value.Value, error) {
 	if err := c.Unpack("user", &name); err != nil || name == nil {
 		return os.Geteuid(), err
 	}
-	user, found, err := accounts.LookupUser(c.Context(), scopeOf(c).Host, value.Str(name))
+	user, found, err := accounts.LookupUser(c.Context(), ScopeOf(c).Host, value.Str(name))
 	if !found {
 		return nil, err
 	}

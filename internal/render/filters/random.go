@@ -83,7 +83,7 @@ func shuffle(c *jinja.Call) (value.Value, error) {
 func shuffled(c *jinja.Call, items []value.Value, seed value.Value) []value.Value {
 	key := sha256.Sum256([]byte(value.Repr(seed)))
 	if seed == nil {
-		scopeOf(c).Observe()
+		ScopeOf(c).Observe()
 		rand.Read(key[:])
 	}
 	items = slices.Clone(items)

@@ -68,7 +68,7 @@ func Render(ctx context.Context, s *call.Scope, t Template) (out jinja.Output, e
 	}
 	template, err := set.FromFile(t.File.Name)
 	if err == nil {
-		out.Text, err = template.Execute(r.variables())
+		out.Text, err = value.Catch(func() (string, error) { return template.Execute(r.variables()) })
 	}
 	if err != nil {
 		return out, r.diagnose(err)
