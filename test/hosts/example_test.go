@@ -12,7 +12,7 @@ import (
 
 func TestSSHExampleThroughAMaster(t *testing.T) {
 	t.Parallel()
-	h := debian.Boot(t, debian.Image{Installed: []string{"openssh-client"}, Available: []string{"openssh-server"}})
+	h := debian.Boot(t, sshImage())
 	example, pillar := debian.Checkout(t)+"/examples/ssh", t.TempDir()
 	if err := os.CopyFS(pillar, os.DirFS(example+"/pillar")); err != nil {
 		t.Fatal(err)
