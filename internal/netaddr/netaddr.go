@@ -34,6 +34,6 @@ func IsPrivate(address netip.Addr) bool {
 	return address.IsPrivate() || address.IsLoopback() || address.IsLinkLocalUnicast() || address.IsUnspecified() ||
 		slices.ContainsFunc([]string{
 			"0.0.0.0/8", "192.0.0.0/24", "192.0.2.0/24", "198.18.0.0/15", "198.51.100.0/24", "203.0.113.0/24", "240.0.0.0/4",
-			"100::/64", "2001::/23", "2001:db8::/32",
+			"64:ff9b:1::/48", "100::/64", "2001::/23", "2001:db8::/32", "2002::/16",
 		}, func(network string) bool { return netip.MustParsePrefix(network).Contains(address) })
 }

@@ -75,7 +75,7 @@ type hierarchy struct {
 	patterns []keyOptions
 	resolved map[string]value.Value
 	open     []string // The keys that are being resolved.
-	spent    int      // Bytes and values that interpolation has made.
+	spent    int      // The size of what interpolation has made.
 	problems diag.List
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 // maxInterpolated bounds what lookups may add to one host's data: each could double the last.
-const maxInterpolated = 64 << 20
+const maxInterpolated = 16 << 20
 
 // interpolate fills in every %{...} below v. It returns v itself if there is none.
 func (h *hierarchy) interpolate(v value.Value, at found) value.Value {
@@ -79,18 +79,32 @@ func (h *hierarchy) fillText(text string) (value.Value, error) {
 			err = errors.New("an alias must be the whole value")
 		default:
 			aliased, err = h.lookup(argument)
-			v = aliased
 		}
-		printed := rubyText(v)
-		if h.spent += len(printed); h.spent > maxInterpolated {
+		if h.spent += size(v) + size(aliased); h.spent > maxInterpolated {
 			return "", fmt.Errorf("interpolation makes more than %d MiB of data", maxInterpolated>>20)
 		}
-		return printed, err
+		return rubyText(v), err
 	})
 	if aliased != nil && err == nil {
 		return aliased, nil
 	}
 	return filled, err
+}
+
+// size is roughly a value's length in bytes.
+func size(v value.Value) int {
+	const perValue = 16
+	text, _ := v.(string)
+	items, _ := value.Sequence(v)
+	m, _ := v.(*value.Map)
+	total := perValue + len(text)
+	for _, item := range items {
+		total += size(item)
+	}
+	for key, inner := range m.All() {
+		total += size(key) + size(inner)
+	}
+	return total
 }
 
 // substitute replaces each %{expression}.
