@@ -96,6 +96,10 @@ func (f *frame) evalCall(n *syntax.Call) (value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Later arguments may be defaults that go unused, but a host's function always looks at its first.
+	if len(c.Args) > 0 && usable(c.Args[0]) != nil && is[Callable](callee) {
+		return nil, f.fail(n, usable(c.Args[0]))
+	}
 	result, err := c.apply(callee)
 	return result, f.fail(n, err)
 }

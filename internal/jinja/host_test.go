@@ -49,7 +49,7 @@ func TestHostsExtendTheLanguage(t *testing.T) {
 	for text, want := range map[string]string{
 		"{{ show(range(2), {1: 2}.keys(), 'a'|e, [1]|select, k=['<'|e, [1]|select]) }}":                     "([0, 1], [1], 'a', [1]){'k': ['&lt;', [1]]}",
 		"{{ 1|upper(2) }}{{ [1]|map('show', a=2)|first }}":                                                  "(1, 2){}(1,){'a': 2}",
-		"{{ nope|lenient }}{{ show(nope) }}":                                                                "(Undefined,){}(Undefined,){}",
+		"{{ nope|lenient }}{{ show(1, nope) }}":                                                             "(Undefined,){}(1, Undefined){}",
 		"{{ lazy }}{{ box.a|length }}{{ box['a'] == box.get('a') }}{% for v in box.l %}{{ v }}{% endfor %}": "forced6Trueforced",
 		"{% if false %}{{ locked }}{% endif %}":                                                             "",
 		"{% import 'data' as a %}{% import 'data' as b with context %}{{ a }}{{ b }}":                       "\ndata HERE\nmain HERE",
@@ -69,8 +69,10 @@ func TestHostErrorsKeepTheirCauseAndGainAPlace(t *testing.T) {
 	if _, err := render(t, hostEnvironment(), "\n{{ locked.a }}", nil); !errors.Is(err, errLocked) || err.Error() != "main:2: locked" {
 		t.Errorf("got %v", err)
 	}
-	if _, err := render(t, hostEnvironment(), "{{ nope|show }}", nil); err == nil || !strings.Contains(err.Error(), `"nope" is undefined`) {
-		t.Errorf("got %v", err)
+	for _, text := range []string{"{{ nope|show }}", "{{ show(nope) }}"} {
+		if _, err := render(t, hostEnvironment(), text, nil); err == nil || !strings.Contains(err.Error(), `"nope" is undefined`) {
+			t.Errorf("%s: got %v", text, err)
+		}
 	}
 }
 

@@ -29,7 +29,7 @@ type Iterable interface {
 	Elements() []value.Value
 }
 
-// Callable is an object that can be called.
+// Callable is an object that can be called. Any argument but the first may be an Undefined.
 type Callable interface {
 	Call(c *Call) (value.Value, error)
 }

@@ -143,12 +143,12 @@ func (u *Undefined) describeLookup() string {
 	}
 	_, isIndex := u.key.(int)
 	switch u.of.(type) {
-	case *value.Map:
-		return fmt.Sprintf("%s has no key %s", cmp.Or(owner, "the dict"), key)
 	case *value.List, value.Tuple, string:
 		if isIndex {
 			return fmt.Sprintf("%s has no item %s", cmp.Or(owner, "the "+value.TypeName(u.of)), key)
 		}
+	case *value.Map, Indexer:
+		return fmt.Sprintf("%s has no key %s", cmp.Or(owner, "the "+value.TypeName(u.of)), key)
 	case Namer:
 		return fmt.Sprintf("%s has no attribute %s", cmp.Or(owner, "the "+value.TypeName(u.of)), key)
 	}
