@@ -117,12 +117,15 @@ func (m masker) maskMap(original *value.Map, depth int) (value.Value, bool) {
 // maskKey spares the keys that results are read by, and a password that is the word password.
 func (m masker) maskKey(key value.Value) (value.Value, bool) {
 	name, ok := key.(string)
-	if !ok || m.empty || SuggestsSecret(key) && m.set.is(name) == Guessed {
+	if !ok || m.empty {
 		return key, false
 	}
 	switch name {
 	case "name", "changes", "result", "comment", "duration", "start_time", "__id__", "__sls__", "__run_num__":
 		return key, false
+	}
+	if SuggestsSecret(key) {
+		m.from = max(m.from, Marked)
 	}
 	if masked := m.set.replacer(m.from).Replace(name); masked != name {
 		return masked, true

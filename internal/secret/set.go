@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/natron-cm/natron/internal/saltyaml"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -171,9 +172,13 @@ func forms(text string) []string {
 		strings.ReplaceAll(text, "'", "''"), strings.ReplaceAll(text, "'", `'"'"'`), hex.EncodeToString([]byte(text)),
 		base64.StdEncoding.EncodeToString([]byte(text)),
 	}
-	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); len(line) >= shortestGuessed && !strings.HasPrefix(line, "-----") {
-			all = append(all, line)
+	if yaml, err := saltyaml.Dump(text, saltyaml.Style{}); err == nil && yaml[0] == '"' {
+		all = append(all, unquoted(strings.TrimSpace(yaml)))
+	}
+	// No quoting changes the stretches between line breaks and awkward characters.
+	for stretch := range strings.FieldsFuncSeq(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\'' || r == '\\' }) {
+		if stretch = strings.TrimSpace(stretch); len(stretch) >= shortestGuessed && !strings.HasPrefix(stretch, "-----") {
+			all = append(all, stretch)
 		}
 	}
 	// Within longer base64 the text starts at any of three offsets, and may be broken into lines.
