@@ -19,11 +19,16 @@ import (
 // Call runs one function on this host, with the master's files and pillar or, if local, with its own.
 // Progress, which may be nil, gets each state's result. A function that fails is a Result, not an error.
 func Call(ctx context.Context, cfg *config.Minion, log *slog.Logger, local bool, request call.Request, progress func(key string, result *value.Map)) (call.Result, error) {
+	if local && cfg.FileClient != "local" {
+		cfg = new(*cfg)
+		cfg.FileClient, cfg.Opts = "local", cfg.Opts.Clone()
+		cfg.Opts.Set("file_client", "local")
+	}
 	h, err := newHost(ctx, cfg, log)
 	if err != nil {
 		return call.Result{}, err
 	}
-	if local || cfg.FileClient == "local" {
+	if cfg.FileClient == "local" {
 		return h.callLocal(ctx, request, progress), nil
 	}
 	m, err := join(ctx, h, nil)
@@ -43,6 +48,7 @@ func Call(ctx context.Context, cfg *config.Minion, log *slog.Logger, local bool,
 }
 
 func (h *host) callLocal(ctx context.Context, request call.Request, progress func(string, *value.Map)) call.Result {
+	var job *call.Scope
 	setup := h.setup(progress)
 	setup.Trusted, setup.Trees = enrol.Trusted(h.cfg), tree.Local(h.cfg.FileRoots)
 	setup.Pillars = func(ctx context.Context, pillarenv string) (*value.Map, error) {
@@ -50,9 +56,12 @@ func (h *host) callLocal(ctx context.Context, request call.Request, progress fun
 		inner := h.setup(nil)
 		inner.Trusted, inner.Trees = setup.Trusted, tree.Local(h.cfg.PillarRoots)
 		inner.Pillars = func(context.Context, string) (*value.Map, error) { return value.NewMap(0), nil }
-		return pillar.Compile(ctx, call.NewScope(inner), pillar.Request{
+		scope := call.NewScope(inner)
+		scope.Secrets = job.Secrets // An error may quote one.
+		return pillar.Compile(ctx, scope, pillar.Request{
 			Trees: inner.Trees, Pillarenv: pillarenv, Saltenv: cmp.Or(request.Kwargs.Text("saltenv"), h.cfg.Saltenv),
 		})
 	}
-	return call.NewScope(setup).Execute(ctx, request)
+	job = call.NewScope(setup)
+	return job.Execute(ctx, request)
 }

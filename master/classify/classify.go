@@ -84,10 +84,18 @@ func (r Round) Pillar(ctx context.Context, h *Host, asked wire.Wishes) (compiled
 		Pillars:   func(context.Context, string) (*value.Map, error) { return value.NewMap(0), nil },
 		Functions: r.functions, Templates: &r.templates, Runner: command.System{}, Log: r.log,
 	})
-	return pillar.Compile(ctx, scope, pillar.Request{
+	compiled, err = pillar.Compile(ctx, scope, pillar.Request{
 		Trees: r.trees, Cache: &r.rendered, PinID: true,
 		Pillarenv: cmp.Or(asked.Pillarenv, h.wishes.Pillarenv), Saltenv: cmp.Or(asked.Saltenv, h.wishes.Saltenv),
 	})
+	if err == nil {
+		return compiled, nil
+	}
+	var masked diag.List
+	for _, problem := range diag.From(err) {
+		masked = append(masked, &diag.Diagnostic{Message: scope.Secrets.Text(problem.Error())})
+	}
+	return nil, masked
 }
 
 // PackedPillar is Pillar as it is sent to the host.

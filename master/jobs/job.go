@@ -16,6 +16,8 @@ const (
 	// reconnectGrace is how long a minion whose connection broke has to come back with its job.
 	reconnectGrace = 2 * time.Second
 	reviewInterval = 200 * time.Millisecond
+	// sendersPerCore is above one because a pillar template may wait on a command or a server.
+	sendersPerCore = 4
 )
 
 type job struct {
@@ -57,7 +59,7 @@ func (j *job) run(ctx context.Context) {
 	defer j.Release()
 	var senders sync.WaitGroup
 	defer senders.Wait()
-	for range min(runtime.GOMAXPROCS(0), len(j.Minions)) {
+	for range min(sendersPerCore*runtime.GOMAXPROCS(0), len(j.Minions)) {
 		senders.Go(func() { j.sendAll(ctx) })
 	}
 	review := time.NewTicker(reviewInterval)

@@ -42,8 +42,9 @@ func (c Call) Request() (call.Request, error) {
 
 // Answer is a call.Result.
 type Answer struct {
-	Value   Data `cbor:"1,keyasint"`
-	Retcode int  `cbor:"2,keyasint,omitempty"`
+	Value    Data `cbor:"1,keyasint"`
+	Retcode  int  `cbor:"2,keyasint,omitempty"`
+	Unmasked bool `cbor:"3,keyasint,omitempty"` // It shows secrets: it is for the waiting operator, and must be stored nowhere.
 }
 
 // PackAnswer encodes a result. One that cannot travel becomes a failure that says why.
@@ -52,7 +53,7 @@ func PackAnswer(result call.Result) Answer {
 	if err != nil {
 		return Failure(fmt.Errorf("the result cannot be sent: %w", err))
 	}
-	return Answer{Value: data, Retcode: result.Retcode}
+	return Answer{Value: data, Retcode: result.Retcode, Unmasked: result.Unmasked}
 }
 
 // Failure is the answer of a job that could not run, or could not report.
@@ -64,5 +65,5 @@ func Failure(cause error) Answer {
 // Result decodes the answer.
 func (a Answer) Result() (call.Result, error) {
 	v, err := a.Value.Value()
-	return call.Result{Value: v, Retcode: a.Retcode}, err
+	return call.Result{Value: v, Retcode: a.Retcode, Unmasked: a.Unmasked}, err
 }

@@ -1,0 +1,219 @@
+//go:build unix
+
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/cliarg"
+	"github.com/natron-cm/natron/internal/client"
+	"github.com/natron-cm/natron/internal/config"
+	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/minion"
+)
+
+// fleet is a master with its roots in srv/ and pillar/, and its minions.
+type fleet struct {
+	t        testing.TB
+	dir      string
+	port     int
+	master   *process
+	minions  map[string]*process
+	operator *client.Client
+}
+
+var portsTaken atomic.Int32
+
+// freePort stays below the range that outgoing connections take theirs from, so that a port is still free after a restart.
+func freePort() int {
+	for {
+		port := 20000 + (os.Getpid()*100+int(portsTaken.Add(1)))%12000
+		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
+			listener.Close()
+			return port
+		}
+	}
+}
+
+func startMaster(t testing.TB, settings string) *fleet {
+	f := &fleet{t: t, dir: t.TempDir(), port: freePort(), minions: map[string]*process{}}
+	f.master = newProcess(t, "master", f.path("master"), fmt.Sprintf(
+		"interface: 127.0.0.1\nret_port: %d\nfile_roots: {base: [%s]}\npillar_roots: {base: [%s]}\n%s\n",
+		f.port, f.path("srv"), f.path("pillar"), settings))
+	f.resume()
+	return f
+}
+
+// startFleet returns once the minions are up. Each has its id as the grain "role", less any digits.
+func startFleet(t testing.TB, settings string, ids ...string) *fleet {
+	f := startMaster(t, "auto_accept: true\n"+settings)
+	for _, id := range ids {
+		f.minion(id, id).start()
+	}
+	f.awaitUp(ids...)
+	return f
+}
+
+// resume starts the master, and connects to it.
+func (f *fleet) resume() {
+	f.master.start()
+	cfg, err := config.LoadMaster(f.master.dir)
+	must(f.t, err)
+	eventually(f.t, "the master answers", func() bool {
+		f.operator, err = client.Dial(f.t.Context(), cfg)
+		return err == nil
+	})
+	f.t.Cleanup(f.operator.Close)
+}
+
+// minion sets up a host in a folder of the given name.
+func (f *fleet) minion(folder, id string) *process {
+	f.minions[folder] = newProcess(f.t, "minion", f.path("hosts", folder), fmt.Sprintf(
+		"id: '%s'\nmaster: 127.0.0.1\nmaster_port: %d\nacceptance_wait_time: 1\ngrains: {role: '%s', home: '%s'}\n",
+		id, f.port, strings.TrimRight(id, "0123456789"), f.path("hosts", folder)))
+	return f.minions[folder]
+}
+
+func (f *fleet) config(folder string) *config.Minion {
+	cfg, err := config.LoadMinion(f.path("hosts", folder))
+	must(f.t, err)
+	return cfg
+}
+
+func (f *fleet) path(names ...string) string { return filepath.Join(f.dir, filepath.Join(names...)) }
+
+func (f *fleet) write(name, text string) { write(f.t, f.path(name), text) }
+
+func (f *fleet) awaitUp(ids ...string) {
+	f.t.Helper()
+	want := value.Repr(value.ListOf(slices.Sorted(slices.Values(ids))))
+	eventually(f.t, want+" are up", func() bool { return f.run("manage.up") == want })
+}
+
+func request(words ...string) call.Request {
+	positional, named := cliarg.Parse(words[1:])
+	return call.Request{Function: words[0], Args: positional, Kwargs: named}
+}
+
+// run calls a runner that must succeed.
+func (f *fleet) run(words ...string) string {
+	f.t.Helper()
+	result, err := f.operator.Run(f.t.Context(), request(words...))
+	if must(f.t, err); result.Retcode != 0 {
+		f.t.Fatalf("%s: %s", words, value.Str(result.Value))
+	}
+	return value.Repr(result.Value)
+}
+
+// call is `natron call` on a host.
+func (f *fleet) call(folder string, words ...string) (call.Result, error) {
+	return minion.Call(f.t.Context(), f.config(folder), slog.New(slog.DiscardHandler), false, request(words...), nil)
+}
+
+// ends is how a job ended on each minion.
+type ends map[string]client.Event
+
+// start returns once the master has the job. The function that it returns waits for the end.
+func (f *fleet) start(job client.Job, progressed func(client.Event)) func() (ends, error) {
+	got, started, done := ends{}, make(chan struct{}), make(chan struct{})
+	var err error
+	go func() {
+		defer close(done)
+		ctx, cancel := context.WithTimeout(f.t.Context(), patience)
+		defer cancel()
+		err = f.operator.Exec(ctx, job, func(event client.Event) {
+			switch _, again := got[event.Minion]; {
+			case event.Kind == client.Matched:
+				close(started)
+			case again:
+				f.t.Errorf("an event after the end: %+v", event)
+			case event.Kind == client.Progressed:
+				progressed(event)
+			default:
+				got[event.Minion] = event
+			}
+		})
+	}()
+	select {
+	case <-started:
+	case <-done:
+	}
+	return func() (ends, error) { <-done; return got, err }
+}
+
+func (f *fleet) finish(wait func() (ends, error)) ends {
+	f.t.Helper()
+	got, err := wait()
+	must(f.t, err)
+	return got
+}
+
+// compound has a timeout that no test outlasts, so nothing that it shows comes from waiting.
+func compound(target string, words ...string) client.Job {
+	return client.Job{Target: target, Kind: "compound", Request: request(words...), Timeout: time.Hour}
+}
+
+func (f *fleet) exec(target string, words ...string) ends {
+	f.t.Helper()
+	return f.finish(f.start(compound(target, words...), nil))
+}
+
+func describe(event client.Event) string {
+	switch {
+	case event.Kind == client.Offline:
+		return "offline"
+	case event.Kind == client.Lost:
+		return "lost"
+	case event.Result.Retcode != 0:
+		return "failed: " + value.Str(event.Result.Value)
+	}
+	return value.Str(event.Result.Value)
+}
+
+// want takes each minion's id and then its end. An end with a * in it gives the start and a later part.
+func (got ends) want(t testing.TB, pairs ...string) {
+	t.Helper()
+	if len(got) != len(pairs)/2 {
+		t.Errorf("got %d ends, want %q: %.2000v", len(got), pairs, fmt.Sprint(got))
+		return
+	}
+	for pair := range slices.Chunk(pairs, 2) {
+		text := describe(got[pair[0]])
+		start, part, loose := strings.Cut(pair[1], "*")
+		if text != pair[1] && (!loose || !strings.HasPrefix(text, start) || !strings.Contains(text, part)) {
+			t.Errorf("%s: got %.2000s %s, want %.200s", pair[0], text, got[pair[0]].Reason, pair[1])
+		}
+	}
+}
+
+// gate is a command that runs until the test lets it end.
+type gate struct {
+	t    testing.TB
+	path string
+}
+
+func (f *fleet) gate() gate {
+	g := gate{f.t, filepath.Join(f.t.TempDir(), "gate")}
+	write(f.t, g.path, "")
+	return g
+}
+
+func (g gate) command() string {
+	return fmt.Sprintf("echo >> %s.entered; while test -e %[1]s; do sleep 0.02; done; echo through", g.path)
+}
+
+func (g gate) awaitEntry() {
+	eventually(g.t, "the command starts", func() bool { return exists(g.path + ".entered") })
+}
+func (g gate) open() { must(g.t, os.Remove(g.path)) }
