@@ -48,12 +48,13 @@ var ErrDisconnected = errors.New("the connection was lost")
 
 // Conn is one connection to the broker: a client's, or the master's own.
 type Conn struct {
-	nc     *nats.Conn
-	self   Address
-	routes map[routeKey]Route
-	log    *slog.Logger
-	busy   func() (done func()) // Nil on a client.
-	serial atomic.Uint64        // Numbers requests and parcels.
+	nc      *nats.Conn
+	self    Address
+	routes  map[routeKey]Route
+	log     *slog.Logger
+	busy    func() (done func()) // Nil on a client.
+	serial  atomic.Uint64        // Numbers requests and parcels.
+	buffers sync.Pool
 
 	ctx     context.Context // Of the handlers; it ends with the connection.
 	cancel  context.CancelFunc
@@ -81,6 +82,7 @@ func newConn(self Address, log *slog.Logger) *Conn {
 		self: self, routes: map[routeKey]Route{}, log: log,
 		waiting: map[exchange]chan<- outcome{}, parcels: map[exchange]*parcel{}, serving: map[Principal]int{},
 	}
+	c.buffers.New = func() any { return new([]byte) }
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	// A late reply to an earlier connection of this session must match nothing.
 	c.serial.Store(mathrand.Uint64() >> 1) //nolint:gosec // The number is no secret.
@@ -118,14 +120,17 @@ func (c *Conn) send(to Address, verb string, request uint64, body []byte, tag st
 
 // publish sends one frame. With a tag, the master hears if no one got it.
 func (c *Conn) publish(to Address, verb string, f frame, tag string) error {
+	data := c.buffers.Get().(*[]byte)
+	defer c.buffers.Put(data) // The client library copies what it is given.
+	*data = f.appendTo((*data)[:0])
 	var err error
 	switch {
 	case to == Master():
-		err = c.nc.Publish(c.self.From(c.self.Session+"."+verb), f.encode())
+		err = c.nc.Publish(c.self.From(c.self.Session+"."+verb), *data)
 	case tag == "":
-		err = c.nc.Publish(to.To(to.Session+"."+verb), f.encode())
+		err = c.nc.Publish(to.To(to.Session+"."+verb), *data)
 	default:
-		err = c.nc.PublishRequest(to.To(to.Session+"."+verb), bouncePrefix+to.From(to.Session+"."+tag), f.encode())
+		err = c.nc.PublishRequest(to.To(to.Session+"."+verb), bouncePrefix+to.From(to.Session+"."+tag), *data)
 	}
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrDisconnected, err)

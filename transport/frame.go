@@ -36,8 +36,8 @@ func newFrame(kind frameKind, request uint64, body []byte) frame {
 	return frame{newest: Protocol, oldest: OldestProtocol, kind: kind, request: request, body: body}
 }
 
-func (f frame) encode() []byte {
-	data := append(make([]byte, 0, headerSize+len(f.body)), f.newest, f.oldest, byte(f.kind))
+func (f frame) appendTo(data []byte) []byte {
+	data = append(data, f.newest, f.oldest, byte(f.kind))
 	return append(binary.BigEndian.AppendUint64(data, f.request), f.body...)
 }
 

@@ -159,4 +159,7 @@ func (c *checked) WriteTo(w io.Writer) (int64, error) {
 	return n, err
 }
 
+// CheckedSum lets a reader that would check the same hash skip doing so.
+func (c *checked) CheckedSum() [sha256.Size]byte { return c.want }
+
 func (c *checked) Close() error { return c.chunks.Close() }
