@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/master/keys"
 	"github.com/natron-cm/natron/transport/pki"
+	"github.com/natron-cm/natron/transport/wire"
 )
 
 // Listing is the answer of the runners that show or change keys.
@@ -36,6 +38,7 @@ type KeyInfo struct {
 	Expires     time.Time         `json:"expires,omitzero"`
 	Requested   map[string]string `json:"requested,omitempty"`
 	Trusted     map[string]string `json:"trusted,omitempty"`
+	Grains      json.RawMessage   `json:"grains,omitempty"`
 	// Tag stands for this request in this state, so that a decision covers only what was shown.
 	Tag string `json:"tag,omitempty"`
 }
@@ -87,10 +90,30 @@ func (a *Authority) matching(match string) []*keys.Key {
 
 // Show lists keys with their state, fingerprint, and requested and trusted facts.
 type Show struct {
-	Match string `arg:"match" default:"*"` // Names or globs, separated by commas.
+	Match  string `arg:"match" default:"*"` // Names or globs, separated by commas.
+	Grains bool   `arg:"grains"`            // Add the grains that came with each key.
 }
 
 // Call answers with a Listing.
 func (r Show) Call(ctx context.Context, _ *call.Scope) (value.Value, error) {
-	return withAuthority(ctx, func(a *Authority) (Listing, error) { return a.listing(a.matching(r.Match)), nil })
+	return withAuthority(ctx, func(a *Authority) (Listing, error) {
+		matched := a.matching(r.Match)
+		l := a.listing(matched)
+		for i, key := range matched {
+			if r.Grains {
+				l.Keys[i].Grains = grainsJSON(key.Grains)
+			}
+		}
+		return l, nil
+	})
+}
+
+// grainsJSON does not fail, or one stranger's request could keep every key from being listed.
+func grainsJSON(packed wire.Data) json.RawMessage {
+	if grains, err := packed.Map(); err == nil {
+		if text, err := value.AppendJSON(nil, grains, value.JSONOptions{ASCII: true}); err == nil && json.Valid(text) {
+			return text
+		}
+	}
+	return json.RawMessage(`"unreadable"`)
 }

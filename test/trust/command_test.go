@@ -92,6 +92,9 @@ func exerciseKeyCommand(m *master, finger string) {
 	if role := m.printed("show db", "minions:db:trusted:pp_role"); role != "db\nweb3" {
 		m.t.Errorf("show gives the role %q", role)
 	}
+	if host := m.printed("show --grains", "minions:web2:grains:host"); host != "web2" {
+		m.t.Errorf("show gives the grain %q", host)
+	}
 
 	ca := strings.ReplaceAll(m.printed("-F", "local:master.pub"), ":", "")
 	_, token, _ := m.command("", "token --ttl 2h --fact pp_role=a,b --master salt.example.com")

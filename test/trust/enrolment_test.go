@@ -42,9 +42,6 @@ func TestAMinionWaitsForItsMasterAndKeysOutliveARestart(t *testing.T) {
 	m.connect(identity.TLS())
 	m.connect(outcome().TLS())
 	m.wantState("db", keys.Pending)
-	if key, _ := m.Keys.Get("web1"); string(key.Grains) != "grains" {
-		t.Errorf("the approved grains are %q", key.Grains)
-	}
 }
 
 func TestAnOperatorAcceptsOnlyWhatWasShown(t *testing.T) {

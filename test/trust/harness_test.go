@@ -24,6 +24,7 @@ import (
 	"github.com/natron-cm/natron/master/keys"
 	"github.com/natron-cm/natron/master/trust"
 	"github.com/natron-cm/natron/minion/enrol"
+	"github.com/natron-cm/natron/transport/wire"
 )
 
 const (
@@ -146,7 +147,11 @@ func (n *minion) withToken(line value.Value) *minion {
 
 // try enrols without waiting.
 func (n *minion) try() (*enrol.Identity, error) {
-	return enrol.Obtain(n.t.Context(), n.cfg, quiet(), enrol.Options{NoWait: true, Grains: []byte("grains")})
+	grains, err := wire.Pack(value.MapOf("host", n.cfg.ID))
+	if err != nil {
+		return nil, err
+	}
+	return enrol.Obtain(n.t.Context(), n.cfg, quiet(), enrol.Options{NoWait: true, Grains: grains})
 }
 
 func (n *minion) enrolled() *enrol.Identity {

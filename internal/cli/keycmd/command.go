@@ -46,6 +46,7 @@ func Command() *urfave.Command {
 			cli.Switch("include-rejected", "accept rejected keys too"),
 			cli.Switch("include-denied", "accept or reject denied keys too"),
 			cli.Text("only", "accept, reject or delete only the keys in `STATE`"),
+			cli.Switch("grains", "show: add the grains that came with each key"),
 			cli.Switch("yes y", "do not ask"), cli.Switch("quiet q", "print nothing but errors"),
 			cli.Text("ttl", "token: last for `TIME`, such as 30m or 7d (default: 1h)"),
 			&urfave.IntFlag{Name: "uses", Value: 1, Usage: "token: admit `N` keys"},
@@ -75,7 +76,7 @@ const (
 func verbs() map[string]verb {
 	return map[string]verb{
 		"list":         {0, 1, "", (*session).list},
-		"show":         {0, -1, "", (*session).show},
+		"show":         {0, -1, "grains", (*session).show},
 		"finger":       {0, -1, "", (*session).finger},
 		"print":        {0, -1, "", (*session).print},
 		"accept":       {1, -1, decisionOptions, (*session).decide},
@@ -152,7 +153,7 @@ func (s *session) chooseVerb() (verb, error) {
 	case v.most >= 0 && len(s.operands) > v.most:
 		return v, cli.Usagef("%s does not take %q", s.verb, s.operands[v.most])
 	}
-	for option := range strings.FieldsSeq(decisionOptions + " " + tokenOptions) {
+	for option := range strings.FieldsSeq(decisionOptions + " grains " + tokenOptions) {
 		if s.IsSet(option) && !slices.Contains(strings.Fields(v.options), option) {
 			return v, cli.Usagef("%s does not take --%s", s.verb, option)
 		}

@@ -103,6 +103,9 @@ func (s *session) show() error {
 		if key.State == keys.Accepted {
 			details.Set("trusted", factMap(key.Trusted))
 		}
+		if grains, err := value.ParseJSON(string(key.Grains)); err == nil {
+			details.Set("grains", grains)
+		}
 		return details
 	})
 }
@@ -117,7 +120,7 @@ func factMap(facts map[string]string) *value.Map {
 
 // printEach prints one detail of each key that the operands match, the CA's too.
 func (s *session) printEach(detail func(trust.KeyInfo) value.Value) error {
-	l, err := s.listing("key.show", "match", s.match())
+	l, err := s.listing("key.show", "match", s.match(), "grains", s.Bool("grains"))
 	if err != nil {
 		return err
 	}
