@@ -34,7 +34,7 @@ const bootScript = `set -e; scratch=$1 layers=$2 bin=$3; shift 3
 	mount -t overlay overlay -o "lowerdir=$layers,upperdir=$scratch/upper,workdir=$scratch/work,volatile" root
 	mount -t tmpfs tmpfs /run
 	exec systemd-nspawn --quiet --boot --directory=root --machine=host --register=no --keep-unit --private-network \
-		--link-journal=no --console=passive --resolv-conf=off --timezone=off --bind-ro="$bin:/usr/local/bin"`
+		--link-journal=no --console=passive --resolv-conf=off --timezone=off --bind-ro="$bin:/usr/local/bin" systemd.show_status=no systemd.log_level=warning`
 
 // Boot starts a host, which is thrown away when the test ends. Without root or the tools, the test is skipped.
 func Boot(t testing.TB, image Image) *Host {

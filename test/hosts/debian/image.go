@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 )
@@ -159,12 +160,18 @@ func (i Image) install(t testing.TB, base, layer string) {
 	must(t, os.Remove(layer+".root"))
 }
 
-// binaries builds the programs of this checkout, which is quick when they are up to date.
+// built keeps every host of a test run on the same binaries.
+var built sync.Once
+
+// binaries builds the programs of this checkout.
 func binaries(t testing.TB) string {
 	t.Helper()
 	root := Checkout(t)
 	return locked(t, "bin-"+digest(root), func(folder string) {
-		run(t, "env", "CGO_ENABLED=0", "go", "build", "-C", root, "-buildvcs=false", "-o", folder+"/", "./cmd/natron", "./cmd/natron-minion")
+		built.Do(func() {
+			must(t, os.RemoveAll(folder)) // So that a failed build leaves no old binaries to pass the other tests.
+			run(t, "env", "CGO_ENABLED=0", "go", "build", "-C", root, "-buildvcs=false", "-o", folder+"/", "./cmd/natron", "./cmd/natron-minion")
+		})
 	})
 }
 

@@ -1,0 +1,71 @@
+//go:build unix
+
+package ssh
+
+import (
+	"os"
+	"os/user"
+	"strings"
+	"testing"
+
+	"github.com/natron-cm/natron/states/engine"
+	"github.com/natron-cm/natron/states/statetest"
+)
+
+const (
+	keyA = "AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"
+	keyB = "AAAAC3NzaC1lZDI1NTE5AAAAIBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBB"
+)
+
+// state writes one that edits the file keys in the work folder, as whoever runs the test.
+func state(t *testing.T, function, arguments string) string {
+	me, err := user.Current()
+	if err != nil {
+		t.Skip(err)
+	}
+	return strings.NewReplacer("<A>", keyA, "<B>", keyB).Replace("x: {" + function + ": [user: " + me.Username + ", config: '@WORK@/keys', " + arguments + "]}")
+}
+
+func TestEditsLeaveOtherLinesAlone(t *testing.T) {
+	for _, c := range []struct{ name, function, arguments, before, after string }{
+		{"the key's own type wins", "ssh_auth.present", "name: <A>, comment: me", "# note\r\nssh-ed25519 <B>", "# note\r\nssh-ed25519 <B>\nssh-ed25519 <A> me\n"},
+		{
+			"quotes protect spaces and key types", "ssh_auth.present", `name: 'command="ssh-agent \"a, b\"",no-pty ssh-ed25519 <A> two words'`,
+			"ssh-ed25519 <A>\n\nssh-ed25519 <A> again\n", `command="ssh-agent \"a, b\"",no-pty ssh-ed25519 <A> two words` + "\n\n",
+		},
+		{"every line of a key goes", "ssh_auth.absent", "name: <A>", "no-pty ssh-ed25519 <A>\n#ssh-ed25519 <A>\nssh-ed25519 <A> x\n", "#ssh-ed25519 <A>\n"},
+		{"manage removes the others", "ssh_auth.manage", "ssh_keys: [<B>]", "ssh-ed25519 <A>\n", "ssh-ed25519 <B>\n"},
+		{"a source as Windows saves it", "ssh_auth.present", "source: 'salt://keys', options: [no-pty]", "", "no-pty ssh-ed25519 <A> Zoë\nno-pty ssh-ed25519 <B>\n"},
+		{
+			"a new host key replaces only that host's", "ssh_known_hosts.present", "name: web, key: <B>, hash_known_hosts: False",
+			"db,web ssh-ed25519 <A>\n@revoked web ssh-ed25519 <A>\n", "db ssh-ed25519 <A>\n@revoked web ssh-ed25519 <A>\nweb ssh-ed25519 <B>\n",
+		},
+		{"a port is part of the name", "ssh_known_hosts.absent", "name: web, port: 2222", "web ssh-ed25519 <A>\n[web]:2222 ssh-ed25519 <B>\n", "web ssh-ed25519 <A>\n"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			fill := strings.NewReplacer("<A>", keyA, "<B>", keyB).Replace
+			h := statetest.New(t, map[string]string{"keys": fill("\ufeffssh-ed25519 <A> Zoë\r\n\r\n# note\r\nrestrict ssh-ed25519 <B>")}, Types())
+			if err := os.WriteFile(h.Work+"/keys", []byte(fill(c.before)), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			h.Conform(state(t, c.function, c.arguments))
+			if got, err := os.ReadFile(h.Work + "/keys"); string(got) != fill(c.after) {
+				t.Errorf("got %q (%v)\nwant %q", got, err, fill(c.after))
+			}
+		})
+	}
+}
+
+func TestBadKeysAreRefused(t *testing.T) {
+	for arguments, want := range map[string]string{
+		"name: not*a*key":                          "Invalid public ssh key",
+		`name: <A>, comment: "x\nssh-ed25519 <B>"`: "one line",
+		`name: <A>, options: ['command="a']`:       "open quote",
+		"source: 'salt://damaged'":                 "salt://damaged:2",
+	} {
+		h := statetest.New(t, map[string]string{"damaged": "# note\nssh-rsa %%%\n"}, Types())
+		if r := h.Apply(state(t, "ssh_auth.present", arguments))[0]; r.Status != engine.Failed || !strings.Contains(r.Comment, want) {
+			t.Errorf("%s gave %s", arguments, statetest.Describe(r))
+		}
+	}
+}
