@@ -78,14 +78,12 @@ func within(networks string) func(netip.Addr) bool {
 	}
 }
 
-// addressKinds are the options of the filters. Private and reserved are as Python has them, from IANA's registries.
+// addressKinds are the options of the filters. Reserved is as Python has it, from IANA's registries.
 var addressKinds = sync.OnceValue(func() map[string]func(netip.Addr) bool {
-	private := within(`0.0.0.0/8 10.0.0.0/8 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.0.0/24 192.0.2.0/24 192.168.0.0/16
-		198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 240.0.0.0/4 ::/127 64:ff9b:1::/48 100::/64 2001::/23 2001:db8::/32 2002::/16 fc00::/7 fe80::/10`)
-	public := func(a netip.Addr) bool { return !private(a.Unmap()) }
+	public := func(a netip.Addr) bool { return !netaddr.IsPrivate(a) }
 	linkLocal, siteLocal := within("169.254.0.0/16 fe80::/10"), within("fec0::/10")
 	return map[string]func(netip.Addr) bool{
-		"private": func(a netip.Addr) bool { return !public(a) }, "public": public, "global": public,
+		"private": netaddr.IsPrivate, "public": public, "global": public,
 		"link-local": linkLocal, "link_local": linkLocal, "linklocal": linkLocal, "ll": linkLocal,
 		"site-local": siteLocal, "site_local": siteLocal, "sl": siteLocal,
 		"loopback": netip.Addr.IsLoopback, "lo": netip.Addr.IsLoopback,
