@@ -127,7 +127,7 @@ func (r root) virtual(g *value.Map) {
 	switch container := r.read("run/systemd/container"); {
 	case container == "systemd-nspawn":
 		kind, subtype = container, ""
-	case container == "docker" || r.has(".dockerenv"):
+	case container == "docker" || r.has(".dockerenv") && r.read("proc/2/comm") != "kthreadd": // A machine made from an image keeps the file.
 		kind, subtype = "container", "Docker"
 	case container == "podman" || r.has("run/.containerenv"):
 		kind, subtype = "container", "Podman"

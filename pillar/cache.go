@@ -38,24 +38,28 @@ type resultKey struct {
 }
 
 type result struct {
-	data  value.Value
-	bytes int
+	data    value.Value
+	secrets []value.Value // The values in data that are marked as secret.
+	bytes   int
 }
 
 // cached returns what compute gave for the same identity and the same inputs, or else calls it.
 func (c *compiler) cached(ctx context.Context, identity string, compute func(*recorder) (value.Value, error)) (value.Value, error) {
 	for _, way := range c.Cache.recipes(identity) {
 		if answers, ok := c.digest(ctx, way.inputs, nil); ok {
-			if data, ok := c.Cache.get(identity, resultKey{way, answers}); ok {
-				return data, nil
+			if found, ok := c.Cache.get(identity, resultKey{way, answers}); ok {
+				c.secrets = append(c.secrets, found.secrets...)
+				return found.data, nil
 			}
 		}
 	}
 	r := &recorder{seen: map[input]string{}}
 	data, err := compute(r)
+	secrets := markedIn(data)
+	c.secrets = append(c.secrets, secrets...)
 	if err == nil && c.Cache != nil && !r.volatile {
 		if answers, ok := c.digest(ctx, r.inputs, r.seen); ok {
-			c.Cache.put(identity, r.inputs, answers, result{data, r.bytes + len(identity) + weigh(data, 0, generationBytes)})
+			c.Cache.put(identity, r.inputs, answers, result{data, secrets, r.bytes + len(identity) + weigh(data, 0, generationBytes)})
 		}
 	}
 	return data, err
@@ -93,7 +97,7 @@ func (c *Cache) known(identity string) []*recipe {
 	return c.old.recipes[identity]
 }
 
-func (c *Cache) get(identity string, key resultKey) (value.Value, bool) {
+func (c *Cache) get(identity string, key resultKey) (result, bool) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	found, ok := c.young.results[key]
@@ -102,7 +106,7 @@ func (c *Cache) get(identity string, key resultKey) (value.Value, bool) {
 			c.keep(identity, c.known(identity), key, found)
 		}
 	}
-	return found.data, ok
+	return found, ok
 }
 
 func (c *Cache) put(identity string, inputs []input, answers [sha256.Size]byte, r result) {

@@ -181,7 +181,7 @@ func includeOutline(item value.Value) string {
 	if m, ok := item.(*value.Map); ok && m.Len() > 0 {
 		item = m.Entries()[0].Key
 	}
-	name := value.Str(item)
+	name, _ := item.(string)
 	return skeleton(name) + strconv.Itoa(len(slices.DeleteFunc([]rune(name), func(r rune) bool { return !strings.ContainsRune("*?[", r) })))
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/diag"
+	"github.com/natron-cm/natron/internal/render"
 	"github.com/natron-cm/natron/internal/top"
 	"github.com/natron-cm/natron/internal/tree"
 	"github.com/natron-cm/natron/internal/value"
@@ -53,6 +54,7 @@ type compiler struct {
 	grains   *value.Map
 	opts     *value.Map // A private clone, so that it can be watched.
 	renders  int
+	secrets  []value.Value // The marked values of every file.
 	problems diag.List
 }
 
@@ -82,6 +84,7 @@ func Compile(ctx context.Context, s *call.Scope, request Request) (*value.Map, e
 	if c.report(diag.Pos{}, err); len(c.problems) > 0 {
 		return nil, &Error{c.problems}
 	}
+	keepMarks(data, c.secrets)
 	return data, nil
 }
 
@@ -127,7 +130,9 @@ func (c *compiler) hiera(ctx context.Context) *value.Map {
 		Tree: t, Environment: cmp.Or(c.Saltenv, environment), Facts: c.grains, Trusted: c.scope.Trusted,
 		Load: func(ctx context.Context, name, format string) (value.Value, error) {
 			return c.cached(ctx, strings.Join([]string{format, environment, name}, "\x00"), func(r *recorder) (value.Value, error) {
-				return hiera.Load(ctx, recordedTree{t, environment, r}, name, format)
+				s, file := c.isolate(r, render.File{Tree: t, Saltenv: environment}, c.grains.Clone())
+				defer func() { r.volatile = r.volatile || s.Observed() }()
+				return hiera.Load(ctx, s, file.Tree, name, format)
 			})
 		},
 		Visit: func(name string, level diag.Pos, data *value.Map) {

@@ -4,8 +4,11 @@ package lookup
 import (
 	"errors"
 	"fmt"
+	"strings"
 
+	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/glob"
+	"github.com/natron-cm/natron/internal/secret"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -15,6 +18,15 @@ func Given(argument *value.Value, fallback value.Value) value.Value {
 		return fallback
 	}
 	return *argument
+}
+
+// Shown masks a job's own answer if its path ends in a word such as password. The answer goes out
+// without its key, and a short secret is otherwise masked only under that.
+func Shown(s *call.Scope, path string, v value.Value, unmask bool) value.Value {
+	if _, isText := v.(string); isText && s.IsDirect() && !unmask && secret.SuggestsSecret(path[strings.LastIndexAny(path, ":/|")+1:]) {
+		return secret.Mask
+	}
+	return v
 }
 
 // Choice is the last arguments of a filter_by.

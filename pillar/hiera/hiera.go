@@ -9,7 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/diag"
+	"github.com/natron-cm/natron/internal/render"
 	"github.com/natron-cm/natron/internal/rubyyaml"
 	"github.com/natron-cm/natron/internal/textfile"
 	"github.com/natron-cm/natron/internal/tree"
@@ -32,8 +34,8 @@ type Request struct {
 	Visit func(name string, level diag.Pos, data *value.Map)
 }
 
-// Load reads a file whose format is yaml_data or json_data.
-func Load(ctx context.Context, t tree.Tree, name, format string) (value.Value, error) {
+// Load reads a file whose format is yaml_data or json_data, and opens its secrets.
+func Load(ctx context.Context, s *call.Scope, t tree.Tree, name, format string) (value.Value, error) {
 	data, err := t.Read(ctx, name)
 	if err != nil {
 		return nil, err
@@ -51,7 +53,10 @@ func Load(ctx context.Context, t tree.Tree, name, format string) (value.Value, e
 	if _, isMap := v.(*value.Map); err == nil && v != nil && !isMap {
 		err = diag.Errorf(file.Locate(1, 0), "want keys and values, not a %s", value.TypeName(v))
 	}
-	return v, err
+	if err != nil {
+		return nil, err
+	}
+	return render.OpenSecrets(ctx, s, file.Text, v, false)
 }
 
 type dataFile struct {

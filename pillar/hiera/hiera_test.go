@@ -43,7 +43,7 @@ func compile(t *testing.T, root string, facts *value.Map) (*value.Map, error) {
 	return Compile(t.Context(), Request{
 		Tree: files, Environment: "production", Facts: facts, Trusted: parse(t, trustedJSON),
 		Load: func(ctx context.Context, name, format string) (value.Value, error) {
-			return Load(ctx, files, name, format)
+			return Load(ctx, calltest.New(t, nil), files, name, format)
 		},
 		Visit: func(string, diag.Pos, *value.Map) {},
 	})

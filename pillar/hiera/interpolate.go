@@ -15,7 +15,7 @@ const maxInterpolated = 16 << 20
 
 // interpolate fills in every %{...} below v. It returns v itself if there is none.
 func (h *hierarchy) interpolate(v value.Value, at found) value.Value {
-	if !interpolates(v) {
+	if !holds(v, isTemplate) {
 		return v
 	}
 	switch v := v.(type) {
@@ -45,16 +45,25 @@ func (h *hierarchy) interpolate(v value.Value, at found) value.Value {
 	return filled
 }
 
-func interpolates(v value.Value) bool {
+// holds reports whether test is true of any key or single value in v.
+func holds(v value.Value, test func(value.Value) bool) bool {
 	switch v := v.(type) {
-	case string:
-		return strings.Contains(v, "%{")
 	case *value.List:
-		return slices.ContainsFunc(v.Items, interpolates)
+		return slices.ContainsFunc(v.Items, func(item value.Value) bool { return holds(item, test) })
 	case *value.Map:
-		return slices.ContainsFunc(v.Entries(), func(e value.Entry) bool { return interpolates(e.Key) || interpolates(e.Value) })
+		return slices.ContainsFunc(v.Entries(), func(e value.Entry) bool { return test(e.Key) || holds(e.Value, test) })
 	}
-	return false
+	return test(v)
+}
+
+func isTemplate(v value.Value) bool {
+	text, _ := v.(string)
+	return strings.Contains(text, "%{")
+}
+
+func isDeferred(v value.Value) bool {
+	_, ok := v.(*value.Deferred)
+	return ok
 }
 
 // fillText never reads what it has filled in. Puppet does, which lets a fact ask for any key.
@@ -79,6 +88,9 @@ func (h *hierarchy) fillText(text string) (value.Value, error) {
 			err = errors.New("an alias must be the whole value")
 		default:
 			aliased, err = h.lookup(argument)
+		}
+		if holds(v, isDeferred) {
+			return "", fmt.Errorf("%%{%s} is deferred, and has no text until it is on the host; use alias", expression)
 		}
 		if h.spent += size(v) + size(aliased); h.spent > maxInterpolated {
 			return "", fmt.Errorf("interpolation makes more than %d MiB of data", maxInterpolated>>20)

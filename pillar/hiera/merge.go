@@ -135,6 +135,9 @@ func flatten(out, items []value.Value) []value.Value {
 func distinct(items []value.Value) []value.Value {
 	seen := make(map[string]bool, len(items))
 	return slices.DeleteFunc(items, func(item value.Value) bool {
+		if holds(item, isDeferred) {
+			return false // What it will be is not known here.
+		}
 		text, _ := value.AppendJSON(nil, item, value.JSONOptions{SortKeys: true})
 		repeated := seen[string(text)]
 		seen[string(text)] = true

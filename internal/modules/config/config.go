@@ -93,7 +93,7 @@ func (f Get) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
 			if text, _ := v.(string); strings.HasPrefix(text, "sdb://") {
 				return nil, fmt.Errorf("%s is an sdb:// address, and Natron has no SDB", f.Key)
 			}
-			return v, nil
+			return lookup.Shown(s, f.Key, v, false), nil
 		}
 	}
 	return lookup.Given(f.Default, ""), nil
@@ -150,7 +150,7 @@ func (f Option) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
 				}
 			}
 		} else if v, found := data.Get(f.Key); found {
-			return v, nil
+			return lookup.Shown(s, f.Key, v, false), nil
 		}
 	}
 	switch {
@@ -187,7 +187,7 @@ func (f Merge) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
 	if result == nil {
 		return lookup.Given(f.Default, ""), nil
 	}
-	return result, nil
+	return lookup.Shown(s, f.Key, result, false), nil
 }
 
 func combine(strong, weak value.Value) value.Value {

@@ -3,8 +3,11 @@ package config
 import (
 	"testing"
 
+	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/call/calltest"
+	"github.com/natron-cm/natron/internal/secret"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/pillar"
 )
 
 func TestSettingsComeBeforeGrainsPillarAndMaster(t *testing.T) {
@@ -32,4 +35,15 @@ func TestSettingsComeBeforeGrainsPillarAndMaster(t *testing.T) {
 		config.merge list => [1, 2]
 		config.merge app => {'a': 'opts', 'b': 'pillar', 'c': 'pillar', 'd': 'master'}
 		config.manage_mode 644 => '0644'`)
+}
+
+func TestOnlyAJobsOwnAnswerIsMasked(t *testing.T) {
+	s := calltest.New(t, map[string]string{"top.sls": "base: {'*': [a]}", "a.sls": "k: {{ salt['config.get']('db:password') }}"}, Functions())
+	s.Config.Opts.Set("db", value.MapOf("password", "short"))
+	if got := s.Execute(t.Context(), call.Request{Function: "config.get", Args: []value.Value{"db:password"}}); got.Value != secret.Mask {
+		t.Errorf("the job gave %v", got.Value)
+	}
+	if data, err := pillar.Compile(t.Context(), s, pillar.Request{Trees: s.Trees}); err != nil || data.At("k") != "short" {
+		t.Errorf("the pillar is %s, %v", value.Repr(data), err)
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/lookup"
+	"github.com/natron-cm/natron/internal/secret"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/pillar"
 )
@@ -31,15 +32,18 @@ func Functions() []call.Function {
 type Source struct {
 	Pillarenv string `arg:"pillarenv"` // Read this environment's pillar, not the job's.
 	Saltenv   string `arg:"saltenv"`   // Stands for pillarenv if pillarenv_from_saltenv is set.
-	Unmask    bool   `arg:"unmask"`    // Ask for secrets to be shown in the answer.
+	Unmask    bool   `arg:"unmask"`    // Show secrets in the answer, except deferred ones.
 }
 
 func (f Source) load(ctx context.Context, s *call.Scope) (*value.Map, error) {
+	if f.Unmask {
+		s.Reveal(secret.Marked)
+	}
 	if f.Pillarenv == "" && s.Config.PillarenvFromSaltenv {
 		f.Pillarenv = f.Saltenv
 	}
 	if f.Pillarenv != "" {
-		return s.Pillars(ctx, f.Pillarenv)
+		return s.LoadPillar(ctx, f.Pillarenv)
 	}
 	return s.Pillar(ctx)
 }
@@ -78,7 +82,7 @@ func (f Get) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
 		err := value.Merge(merged, value.MapOf("", v), value.MergeOptions{Lists: lists || isList})
 		return merged.At(""), err
 	}
-	return v, nil
+	return lookup.Shown(s, f.Key, v, f.Unmask), nil
 }
 
 func missing(data *value.Map, key string) error {
@@ -134,6 +138,7 @@ func (f Items) items(ctx context.Context, s *call.Scope) (*value.Map, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.Adopt(ctx, f.Pillar)
 	if data, err = pillar.Override(s.Config, data, f.Pillar); err == nil && len(f.Keys) > 0 {
 		data = Item{Keys: f.Keys, Delimiter: ":"}.pick(data)
 	}
@@ -188,11 +193,11 @@ func typesOf(v value.Value, depth int) value.Value {
 // Raw returns the job's pillar, or one top-level key of it.
 type Raw struct {
 	Key    string `arg:"key"`    // A top-level key; a missing one gives an empty mapping.
-	Unmask bool   `arg:"unmask"` // Ask for secrets to be shown in the answer.
+	Unmask bool   `arg:"unmask"` // Show secrets in the answer, except deferred ones.
 }
 
 func (f Raw) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
-	data, err := s.Pillar(ctx)
+	data, err := Source{Unmask: f.Unmask}.load(ctx, s)
 	if err != nil {
 		return nil, err
 	}
@@ -200,7 +205,7 @@ func (f Raw) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
 		return data.Clone(), nil
 	}
 	if v, found := data.Get(f.Key); found {
-		return v, nil
+		return lookup.Shown(s, f.Key, v, f.Unmask), nil
 	}
 	return value.NewMap(0), nil
 }

@@ -3,6 +3,7 @@ package pillar
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/natron-cm/natron/internal/call"
@@ -48,4 +49,17 @@ func TestRaiseOnMissingSparesAKeyWithADefault(t *testing.T) {
 	s := scope(t)
 	s.Config.PillarRaiseOnMissing = true
 	calltest.Expect(t, s, "pillar.get absent => ERROR no key \"absent\"\npillar.get absent 1 => 1")
+}
+
+func TestSecretsAreShownOnlyWithUnmask(t *testing.T) {
+	for _, function := range []string{"pillar.get", "pillar.item", "pillar.items", "pillar.raw"} {
+		for _, unmask := range []bool{false, true} {
+			setup := scope(t).Setup
+			setup.Pillars = func(context.Context, string) (*value.Map, error) { return value.MapOf("password", "short"), nil }
+			got := call.NewScope(setup).Execute(t.Context(), call.Request{Function: function, Args: []value.Value{"password"}, Kwargs: value.MapOf("unmask", unmask)})
+			if strings.Contains(value.Repr(got.Value), "short") != unmask || got.Retcode != 0 {
+				t.Errorf("%s unmask=%v: %s", function, unmask, value.Repr(got.Value))
+			}
+		}
+	}
 }
