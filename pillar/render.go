@@ -38,7 +38,7 @@ func (c *compiler) isolate(r *recorder, file render.File, grains *value.Map) (*c
 	setup.Config, setup.Grains, setup.Trusted = &settings, grains, setup.Trusted.Copy()
 	setup.Trees, setup.GrainsChanged = recordedTrees{c.Trees, r}, nil
 	setup.Pillars = func(context.Context, string) (*value.Map, error) { return value.NewMap(0), nil }
-	s := call.NewScope(setup).WithSaltenv(file.Saltenv)
+	s := call.NewScope(setup).WithSaltenv(file.Saltenv).Nested()
 	s.Grains.Watch(watcher{r, grainInput})
 	s.Trusted.Watch(watcher{r, trustedInput})
 	c.opts.Watch(watcher{r, optionInput})
