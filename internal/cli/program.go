@@ -64,6 +64,7 @@ func (p Program) Run(ctx context.Context, argv []string, streams Streams) int {
 	line := split(app.Flags, words)
 	err := line.err
 	if err == nil {
+		app.Flags = line.relevant(app.Flags)
 		err = app.RunContext(ctx, slices.Concat([]string{name}, line.flags, []string{"--"}, line.operands()))
 	}
 	return report(ctx, streams.Err, name, err)
@@ -87,6 +88,9 @@ func (p Program) choose(startedAs string, words []string) (string, *urfave.Comma
 		words = []string{words[1], "--help"}
 	}
 	for _, command := range p.Commands {
+		if !slices.Contains(words, command.Name) {
+			continue
+		}
 		if at := split(command.Flags, words).positions; len(at) > 0 && words[at[0]] == command.Name {
 			return p.Name + " " + command.Name, command, slices.Delete(slices.Clone(words), at[0], at[0]+1)
 		}

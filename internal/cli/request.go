@@ -2,6 +2,8 @@ package cli
 
 import (
 	"io"
+	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -19,6 +21,13 @@ func RequestFlags() []urfave.Flag {
 		Text("no-parse", "keep the values of these comma-separated `KEYS` as text"),
 		Switch("args-stdin", "read more arguments from standard input, one a line"),
 	})
+}
+
+// SpendMemoryOnSpeed makes a command that is soon over collect its garbage less often, unless GOGC says how often.
+func SpendMemoryOnSpeed() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
 }
 
 // Request reads a function's name and its arguments.

@@ -17,8 +17,9 @@ type commandLine struct {
 	known     map[string]urfave.Flag
 	next      int
 	flags     []string // Each as --name or --name=value.
-	positions []int    // Of the operands among the words.
-	err       error    // The first problem.
+	given     []urfave.Flag
+	positions []int // Of the operands among the words.
+	err       error // The first problem.
 }
 
 func split(flags []urfave.Flag, words []string) *commandLine {
@@ -54,6 +55,28 @@ func (l *commandLine) operands() []string {
 		operands[i] = l.words[at]
 	}
 	return operands
+}
+
+// relevant leaves out the flags that were not given and have no default, unless help is wanted.
+// urfave/cli's work grows with the square of their number, and took a millisecond for exec.
+func (l *commandLine) relevant(flags []urfave.Flag) []urfave.Flag {
+	if slices.Contains(l.flags, "--help") {
+		return flags
+	}
+	return slices.DeleteFunc(flags, func(flag urfave.Flag) bool {
+		if slices.Contains(l.given, flag) {
+			return false
+		}
+		switch flag := flag.(type) {
+		case *urfave.BoolFlag:
+			return !flag.Value && flag.EnvVars == nil
+		case *urfave.StringFlag:
+			return flag.Value == "" && flag.EnvVars == nil && !flag.Required
+		case override, *unsupported:
+			return true
+		}
+		return false
+	})
 }
 
 func (l *commandLine) fail(format string, operands ...any) {
@@ -117,7 +140,7 @@ func (l *commandLine) take(flag urfave.Flag, typed, text string, hasText bool) {
 	if hasText {
 		normal += "=" + text
 	}
-	l.flags = append(l.flags, normal)
+	l.flags, l.given = append(l.flags, normal), append(l.given, flag)
 }
 
 func takesValue(flag urfave.Flag) bool {

@@ -54,6 +54,7 @@ func seconds(amount float64) time.Duration { return time.Duration(amount * float
 
 // withMaster runs an operator's command with its connection and printer.
 func withMaster(c *urfave.Context, command func(*config.Master, *client.Client, *cli.Printer) error) error {
+	cli.SpendMemoryOnSpeed()
 	cfg, err := cli.LoadMaster(c)
 	if err != nil {
 		return err

@@ -35,6 +35,7 @@ func Call() *urfave.Command {
 }
 
 func call(c *urfave.Context) error {
+	cli.SpendMemoryOnSpeed()
 	words := c.Args().Slice()
 	if c.Bool("grains") {
 		words = []string{"grains.items"}
