@@ -33,6 +33,7 @@ type Environment struct {
 	TakeUndefined  []string            // Those of Filters that are given an Undefined; for the others it is an error.
 	Tests          map[string]Function // They hide built-in tests, and may be given an Undefined.
 	Tags           []syntax.Tag
+	Unmapped       bool   // Output.Map names only the file, which saves memory. What Rendered gives is still mapped.
 	Cache          *Cache // May be nil.
 	MaxSteps       int    // If 0, DefaultMaxSteps.
 }
@@ -60,7 +61,7 @@ type Output struct {
 func (env *Environment) Render(ctx context.Context, file *diag.File, vars *value.Map) (Output, error) {
 	r := &renderer{
 		ctx: ctx, env: env, builtins: builtins(), maxSteps: cmp.Or(env.MaxSteps, DefaultMaxSteps),
-		out: make([]byte, 0, 2*len(file.Text)),
+		out: make([]byte, 0, 2*len(file.Text)), unmapped: env.Unmapped,
 	}
 	u, err := r.prepare(Source{File: file})
 	if err == nil {

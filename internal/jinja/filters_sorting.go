@@ -37,9 +37,11 @@ type keyedItem struct{ key, item value.Value }
 // sorted is stable in both directions, as Python's sort is.
 func (r *renderer) sorted(items []value.Value, reverse bool, key getter) (keyed []keyedItem, err error) {
 	keyed = make([]keyedItem, len(items))
-	for i, item := range slices.Clone(items) {
+	for i, item := range items {
 		keyed[i].item = item
-		if keyed[i].key, err = key(item); err != nil {
+	}
+	for i := range keyed {
+		if keyed[i].key, err = key(keyed[i].item); err != nil {
 			return nil, err
 		}
 	}
@@ -55,7 +57,9 @@ func (r *renderer) sorted(items []value.Value, reverse bool, key getter) (keyed 
 				err = nil
 			}
 		}
-		err = cmp.Or(err, r.spend(1))
+		if err == nil {
+			err = r.spend(1)
+		}
 		return order
 	})
 	return keyed, err
@@ -108,7 +112,10 @@ func sortEntries(c *Call) (value.Value, error) {
 	if position < 0 {
 		return nil, errors.New(`dictsort sorts by "key" or by "value"`)
 	}
-	sorted, err := c.frame.sorted(view{dict, itemsView}.Elements(), reverse, c.getter(position, nil).folded(caseSensitive))
+	key := getter(func(pair value.Value) (value.Value, error) {
+		return c.frame.force(c.node, pair.(value.Tuple)[position])
+	})
+	sorted, err := c.frame.sorted(view{dict, itemsView}.Elements(), reverse, key.folded(caseSensitive))
 	return value.NewList(itemsOf(sorted)...), err
 }
 

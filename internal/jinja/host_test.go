@@ -65,6 +65,15 @@ func TestHostsExtendTheLanguage(t *testing.T) {
 	}
 }
 
+func TestAnUnmappedRenderStillMapsWhatTagsRead(t *testing.T) {
+	env := hostEnvironment()
+	env.Unmapped = true
+	got, err := render(t, env, "{% set s %}\nHERE{% endset %}{% import_where 'data' as a %}{% load_where as b %}{{ s }}{% endload %}{{ a }} {{ b }}", nil)
+	if err != nil || got.Text != "data:2:16 main:2:68" || got.Map.Locate(1, 1).String() != "main" {
+		t.Errorf("got %q, %v", got.Text, err)
+	}
+}
+
 func TestHostErrorsKeepTheirCauseAndGainAPlace(t *testing.T) {
 	if _, err := render(t, hostEnvironment(), "\n{{ locked.a }}", nil); !errors.Is(err, errLocked) || err.Error() != "main:2: locked" {
 		t.Errorf("got %v", err)

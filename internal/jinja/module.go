@@ -136,11 +136,11 @@ func (f *frame) moduleOf(u *unit, n *syntax.Import) (*module, error) {
 	if n.WithContext {
 		in = f.withContext(n.Visible)
 	}
-	start := f.mark()
-	if err := f.runTemplate(u, in); err != nil {
+	output, err := f.mapped(u.File, func() error { return f.runTemplate(u, in) })
+	if err != nil {
 		return nil, err
 	}
-	m := &module{output: f.cutMapped(start, u.File)}
+	m := &module{output: output}
 	for _, e := range in.assigned.Entries() {
 		if name := value.Str(e.Key); !in.private[name] && !strings.HasPrefix(name, "_") {
 			m.exports.Put(e)

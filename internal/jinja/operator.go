@@ -107,6 +107,9 @@ func (r *renderer) equal(a, b value.Value) (bool, error) {
 }
 
 func (r *renderer) order(a, b value.Value) (int, error) {
+	if x, ok := a.(string); ok && is[string](b) {
+		return strings.Compare(x, b.(string)), nil
+	}
 	a, b = bare(a), bare(b)
 	if err := cmp.Or(defined(a, b), r.walkable(a)); err != nil {
 		return 0, err

@@ -32,7 +32,7 @@ func (f *frame) write(text string, s segment) error {
 	if len(f.out)+len(text) > python.MaxText {
 		return f.fail(s.from, fmt.Errorf("the output is larger than the limit of %d MiB", python.MaxText>>20))
 	}
-	if len(f.segments) < maxSegments {
+	if !f.unmapped && len(f.segments) < maxSegments {
 		s.start, s.unit = int32(len(f.out)), f.unit
 		s.whole = s.inner != nil && s.inner.text == text
 		if len(f.segments) == maxSegments-1 {
@@ -60,7 +60,7 @@ func (r *renderer) mark() mark { return mark{len(r.out), len(r.segments)} }
 // cut takes back what was written since m. Text of several lines leaves its map in r.origin.
 func (r *renderer) cut(m mark) string {
 	text := string(r.out[m.bytes:])
-	if r.origin = nil; strings.Contains(text, "\n") {
+	if r.origin = nil; !r.unmapped && strings.Contains(text, "\n") {
 		r.origin = r.mapSince(m, text)
 	}
 	r.out, r.segments = r.out[:m.bytes], r.segments[:m.segments]
@@ -68,11 +68,14 @@ func (r *renderer) cut(m mark) string {
 	return text
 }
 
-// cutMapped is cut for a text that needs its map, however short.
-func (r *renderer) cutMapped(m mark, file *diag.File) *sourceMap {
+// mapped takes back what write writes, with its map, however short it is.
+func (r *renderer) mapped(file *diag.File, write func() error) (*sourceMap, error) {
+	m, unmapped := r.mark(), r.unmapped
+	r.unmapped = false
+	err := write()
 	output := r.mapSince(m, string(r.out[m.bytes:]))
-	r.out, r.segments, output.file = r.out[:m.bytes], r.segments[:m.segments], file
-	return output
+	r.out, r.segments, r.unmapped, output.file = r.out[:m.bytes], r.segments[:m.segments], unmapped, file
+	return output, err
 }
 
 func (r *renderer) mapSince(m mark, text string) *sourceMap {

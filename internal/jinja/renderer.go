@@ -23,6 +23,7 @@ type renderer struct {
 
 	out      []byte
 	segments []segment
+	unmapped bool       // No segments are kept for what is being written.
 	origin   *sourceMap // Of the rendered text that the current expression last touched.
 
 	units      map[string]*unit

@@ -186,13 +186,14 @@ func (f *frame) runWith(n *syntax.With) error {
 }
 
 func (f *frame) capture(n *syntax.Capture) (value.Value, error) {
-	start, muted := f.mark(), f.muted
+	defer func(was bool) { f.muted = was }(f.muted)
 	f.muted = false
-	f.enter(n.Scope)
-	err := f.run(n.Scope.Body)
-	if f.muted = muted; n.Mapped {
-		return &module{output: f.cutMapped(start, f.unit.File)}, err
+	if f.enter(n.Scope); n.Mapped {
+		output, err := f.mapped(f.unit.File, func() error { return f.run(n.Scope.Body) })
+		return &module{output: output}, err
 	}
+	start := f.mark()
+	err := f.run(n.Scope.Body)
 	return f.rendered(start), err
 }
 
