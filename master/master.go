@@ -84,7 +84,7 @@ func Run(ctx context.Context, cfg *config.Master, log *slog.Logger) error {
 	defer authority.Close()
 
 	m := &master{
-		cfg: cfg, log: log, authority: authority, trimmer: idle.NewTrimmer(400*time.Millisecond, 24<<20),
+		cfg: cfg, log: log, authority: authority, trimmer: idle.NewTrimmer(400*time.Millisecond, 16<<20),
 		functions: catalog.Functions(), runners: call.NewTable(runners.Functions(), trust.Functions()),
 	}
 	if m.registry, err = registry.Open(filepath.Join(cfg.CacheDir, "registry"), authority.Keys, log); err != nil {

@@ -31,7 +31,7 @@ func Run(ctx context.Context, cfg *config.Minion, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	d := &daemon{trimmer: idle.NewTrimmer(time.Second, 6<<20)}
+	d := &daemon{trimmer: idle.NewTrimmer(time.Second, 4<<20)}
 	d.member, err = join(ctx, h, []transport.Route{
 		transport.Obey(wire.StartJob, func(job wire.Job) error { return d.start(ctx, job) }),
 		transport.Obey(wire.CheckJob, d.check),

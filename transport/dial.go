@@ -3,10 +3,8 @@ package transport
 import (
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"strings"
 	"time"
 
@@ -34,46 +32,23 @@ type Client struct {
 
 // Dial makes one connection. It does not reconnect: when the Conn is done, dial again.
 func Dial(ctx context.Context, client Client) (*Conn, error) {
-	c, dialer := newConn(client.Self, client.Log), &contextDialer{ctx: ctx, release: func() bool { return false }}
+	c := newConn(client.Self, client.Log)
 	c.add(client.Routes)
-	nc, err := nats.Connect("tls://"+client.Master,
-		nats.Secure(client.TLS), nats.TLSHandshakeFirst(), nats.SetCustomDialer(dialer), nats.SkipHostLookup(),
-		nats.NoReconnect(), nats.Timeout(handshakeTimeout), nats.PingInterval(pingInterval),
+	var err error
+	c.nc, err = Connect(ctx, client.Master, client.TLS, nats.PingInterval(pingInterval),
 		nats.ClosedHandler(func(*nats.Conn) { c.cancel() }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 			client.Log.Warn("the connection to the master has a problem", "error", err)
 		}))
-	dialer.release()
 	if err == nil {
-		c.nc = nc
 		prefix := client.Self.To(client.Self.Session + ".")
-		_, err = nc.Subscribe(prefix+"*", func(m *nats.Msg) {
+		_, err = c.nc.Subscribe(prefix+"*", func(m *nats.Msg) {
 			c.receive(Master(), strings.TrimPrefix(m.Subject, prefix), m.Data)
 		})
 	}
 	if err != nil {
-		nc.Close()
-		c.cancel()
-		if errors.Is(err, nats.ErrNoServers) && dialer.err != nil {
-			err = dialer.err // The client library hides the reason.
-		}
+		c.Close()
 		return nil, fmt.Errorf("cannot connect to the master at %s: %w", client.Master, err)
 	}
 	return c, nil
-}
-
-// contextDialer lets a context end the handshake, which the client library does not offer.
-type contextDialer struct {
-	ctx     context.Context //nolint:containedctx // nats.CustomDialer has no parameter for it.
-	release func() bool
-	err     error
-}
-
-func (d *contextDialer) Dial(network, address string) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: handshakeTimeout}).DialContext(d.ctx, network, address)
-	if d.err = err; err != nil {
-		return nil, err
-	}
-	d.release = context.AfterFunc(d.ctx, func() { _ = conn.Close() })
-	return conn, nil
 }

@@ -29,6 +29,7 @@ type Trimmer struct {
 // NewTrimmer makes a Trimmer that acts once there has been no work for the quiet time, so that a series
 // of jobs keeps its heap. Meanwhile it lets headroom bytes more of garbage gather between collections.
 func NewTrimmer(quiet time.Duration, headroom int) *Trimmer {
+	runtime.MemProfileRate = 0 // Nothing reads the samples, and their table is never given back.
 	return &Trimmer{quiet: quiet, timer: time.NewTimer(quiet), ballast: make([]byte, headroom)}
 }
 
