@@ -77,7 +77,7 @@ func (t tour) give(ctx context.Context) error {
 	}{
 		{"Who is there?", nil, []string{"*", "test.ping", "--out=txt"}},
 		{"Bring every host into the state that the tree describes.", nil, []string{"*", "state.apply", "--state-output=terse_id"}},
-		{"Each host has a secret of its own, and gets no other's.", nil, []string{"*", "pillar.get", "app:password", "--out=txt"}},
+		{"Each host has a secret of its own, and gets no other's. Secrets are masked unless you ask.", nil, []string{"*", "pillar.get", "app:password", "unmask=True", "--out=txt"}},
 		{"After an edit to web2's pillar, only web2 changes.", t.editPillar, []string{"*", "state.apply", "--output-diff"}},
 	} {
 		if step.before != nil {
