@@ -10,18 +10,17 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/natron-cm/natron/internal/host/files"
+	"github.com/natron-cm/natron/internal/secret"
 )
 
 // maxDiffed bounds the files that are compared line by line.
 const maxDiffed = 4 << 20
 
-// Hidden stands in for a diff that must not be shown.
-const Hidden = "<show_changes=False>"
-
 // Diff describes a change of content. Every diff that a state or function shows is made here.
-func Diff(ctx context.Context, before, after files.Content, show bool) (string, error) {
+// A file that holds a secret shows none, since the old secret is one too.
+func Diff(ctx context.Context, secrets *secret.Set, before, after files.Content, show bool) (string, error) {
 	if !show {
-		return Hidden, nil
+		return "<show_changes=False>", nil
 	}
 	if before.Size() > maxDiffed || after.Size() > maxDiffed {
 		return "Replace large file", nil
@@ -33,6 +32,9 @@ func Diff(ctx context.Context, before, after files.Content, show bool) (string, 
 	to, err := after.Read(ctx)
 	if err != nil {
 		return "", err
+	}
+	if max(secrets.In(string(to)), secrets.In(string(from))) > secret.None {
+		return "<not shown: the file holds a secret>", nil
 	}
 	switch wasText, isText := isPrintable(string(from)), isPrintable(string(to)); {
 	case wasText && isText:

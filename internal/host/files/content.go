@@ -36,6 +36,9 @@ func Stream(size int64, sum *Sum, open func(context.Context) (io.ReadCloser, err
 	return Content{size: size, sum: sum, open: open}
 }
 
+// InMemory returns the bytes of content that is no stream, and else nil.
+func (c Content) InMemory() []byte { return c.data }
+
 // Size counts the bytes.
 func (c Content) Size() int64 { return c.size }
 

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,10 +19,12 @@ type forecast struct{ roots map[string]*node }
 // node is a file, folder or link, real or foreseen.
 type node struct {
 	info     Info
-	real     string           // Where its content or other children are on disk, if anywhere.
-	content  Content          // Of a foreseen file.
-	link     string           // Of a foreseen link.
-	children map[string]*node // Those that differ from the disk; nil marks a removed one.
+	real     string            // Where its content or other children are on disk, if anywhere.
+	content  Content           // Of a foreseen file.
+	replaces string            // The file on disk whose extended attributes a foreseen one keeps.
+	link     string            // Of a foreseen link.
+	extended map[string][]byte // The extended attributes that differ from the disk.
+	children map[string]*node  // Those that differ from the disk; nil marks a removed one.
 }
 
 func forecastOf(h host.Reader) *forecast { return host.Forecast[forecast](h) }
@@ -130,6 +133,9 @@ func ForeseeWrite(h host.Reader, path string, c Content, a Attributes) {
 		}
 		n := newNode(h, 0o666, a)
 		n.content, n.info.Size = c, c.size
+		if old != nil && old.info.IsRegular() {
+			n.extended, n.replaces = old.extended, cmp.Or(old.real, old.replaces)
+		}
 		return n
 	})
 }

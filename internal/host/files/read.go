@@ -171,6 +171,9 @@ func WalkFrom(h host.Reader, top string, visit func(path string, info Info) erro
 	if err == nil && info.IsDir() {
 		err = Walk(h, top, visit)
 	}
+	if errors.Is(err, fs.SkipDir) {
+		return nil
+	}
 	return err
 }
 

@@ -69,3 +69,14 @@ func isNoAttribute(err error) bool {
 
 // deviceNumber is what mknodat takes.
 type deviceNumber = int
+
+func getExtended(path, attribute string) ([]byte, error) {
+	return readExtended(func(buffer []byte) (int, error) { return unix.Lgetxattr(path, attribute, buffer) })
+}
+
+func setExtended(file *os.File, attribute string, data []byte) error {
+	if len(data) == 0 {
+		return unix.Fremovexattr(int(file.Fd()), attribute)
+	}
+	return unix.Fsetxattr(int(file.Fd()), attribute, data, 0)
+}

@@ -78,11 +78,8 @@ func (f Line) Run(ctx context.Context, s *call.Scope, w host.Writer) (value.Valu
 }
 
 func falseIfEmpty(diff value.Value, err error) (value.Value, error) {
-	if diff == "" || errors.Is(err, edit.ErrNotFound) {
-		diff = false
-	}
-	if errors.Is(err, edit.ErrNotFound) {
-		err = nil
+	if diff == "" && err == nil || errors.Is(err, edit.ErrNotFound) {
+		return false, nil
 	}
 	return diff, err
 }
@@ -128,10 +125,10 @@ type Lines struct {
 	Args  []string `arg:"args"` // The lines, for those that look like named arguments.
 }
 
-func (f Lines) write(ctx context.Context, w host.Writer, done string, missing file.WhenMissing, add func(string, ...string) string) (value.Value, error) {
+func (f Lines) write(ctx context.Context, s *call.Scope, w host.Writer, done string, missing file.WhenMissing, add func(string, ...string) string) (value.Value, error) {
 	lines := slices.Concat(f.Lines, f.Args)
 	editing := file.Editing{Name: f.Path, Missing: missing, HideDiff: true, Change: func(text string) (string, error) { return add(text, lines...), nil }}
-	plan, err := editing.Plan(ctx, w.Reader)
+	plan, err := editing.Plan(ctx, s)
 	if err != nil {
 		return nil, err
 	}
@@ -158,14 +155,14 @@ func (f Write) Run(ctx context.Context, _ *call.Scope, w host.Writer) (value.Val
 type Append struct{ Lines }
 
 // Run implements call.Action.
-func (f Append) Run(ctx context.Context, _ *call.Scope, w host.Writer) (value.Value, error) {
-	return f.write(ctx, w, "Wrote", file.Fail, edit.Append)
+func (f Append) Run(ctx context.Context, s *call.Scope, w host.Writer) (value.Value, error) {
+	return f.write(ctx, s, w, "Wrote", file.Fail, edit.Append)
 }
 
 // Prepend adds lines at the start of a file.
 type Prepend struct{ Lines }
 
 // Run implements call.Action.
-func (f Prepend) Run(ctx context.Context, _ *call.Scope, w host.Writer) (value.Value, error) {
-	return f.write(ctx, w, "Prepended", file.Create, edit.Prepend)
+func (f Prepend) Run(ctx context.Context, s *call.Scope, w host.Writer) (value.Value, error) {
+	return f.write(ctx, s, w, "Prepended", file.Create, edit.Prepend)
 }

@@ -196,7 +196,7 @@ func (f GetDiff) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
 	if sums[0] == sums[1] {
 		return "", nil
 	}
-	return edit.Diff(ctx, contents[0], contents[1], f.ShowChanges)
+	return edit.Diff(ctx, s.Secrets, contents[0], contents[1], f.ShowChanges)
 }
 
 // Diskusage adds up the sizes of the files at and below a path.

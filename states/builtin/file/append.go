@@ -39,7 +39,7 @@ func (a *Addition) plan(ctx context.Context, env states.Env, name, done string, 
 	if a.Makedirs {
 		e.Missing = CreateWithParents
 	}
-	plan, err := e.Plan(ctx, env.Host)
+	plan, err := e.Plan(ctx, env.Scope)
 	plan.Comment, plan.Pending = fmt.Sprintf("%s %d lines", done, len(added)), "File "+name+" is set to be updated"
 	if len(plan.Steps) == 0 {
 		plan.Comment = "File " + name + " is in correct state"

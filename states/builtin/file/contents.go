@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/edit"
@@ -49,7 +48,7 @@ func (c *Inline) text(ctx context.Context, env states.Env) (text string, binary 
 	if err != nil {
 		return "", false, err
 	}
-	if data, ok := contents.(value.Bytes); ok && !utf8.ValidString(string(data)) {
+	if data, ok := contents.(value.Bytes); ok {
 		return string(data), true, nil
 	}
 	var lines []string
@@ -106,7 +105,7 @@ func texts(v value.Value) []string {
 }
 
 func textOf(v value.Value) string {
-	if data, ok := v.(value.Bytes); ok {
+	if data, ok := value.Forced(v).(value.Bytes); ok {
 		return string(data)
 	}
 	return value.Str(v)

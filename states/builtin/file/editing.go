@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/edit"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/files"
@@ -44,7 +45,8 @@ type Editing struct {
 }
 
 // Plan has one step, whose changes hold the diff, or none.
-func (e Editing) Plan(ctx context.Context, h host.Reader) (states.Plan, error) {
+func (e Editing) Plan(ctx context.Context, s *call.Scope) (states.Plan, error) {
+	h := s.Host
 	t, err := targetNamed(ctx, h, e.Name)
 	if err != nil {
 		return states.Plan{}, err
@@ -59,7 +61,7 @@ func (e Editing) Plan(ctx context.Context, h host.Reader) (states.Plan, error) {
 	if err != nil {
 		return states.Plan{}, err
 	}
-	p := placement{target: t, owner: e.owner, attributes: e.attributes}
+	p := placement{target: t, secrets: s.Secrets, owner: e.owner, attributes: e.attributes}
 	u := update{}
 	if t.found && before == after {
 		u = p.keepContent()
@@ -96,12 +98,13 @@ func (e Editing) texts(h host.Reader, t target) (before, after string, err error
 }
 
 func (e Editing) rewrite(ctx context.Context, h host.Reader, p *placement, before, after files.Content) (u update, err error) {
-	diff, err := edit.Diff(ctx, before, after, !e.HideDiff)
+	diff, err := edit.Diff(ctx, p.secrets, before, after, !e.HideDiff)
 	if err != nil {
 		return u, err
 	}
 	prepare := files.Sequence()
 	if !p.found {
+		e.attributes = privateIfSecret(p.secrets, after.InMemory(), e.attributes)
 		p.info, u.preview = ownFile(), value.MapOf("new", e.Name)
 		prepare, err = parentsOf(h, p.path, e.Missing == CreateWithParents, files.Attributes{})
 	} else if e.Backup != "" {

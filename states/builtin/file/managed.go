@@ -63,7 +63,7 @@ func (s Managed) Plan(ctx context.Context, env states.Env) (states.Plan, error) 
 	if err != nil {
 		return states.Plan{}, err
 	}
-	p := placement{owner: s.Owner, makedirs: s.Makedirs, showChanges: s.ShowChanges, vetting: s.Vetting}
+	p := placement{secrets: env.Secrets, owner: s.Owner, makedirs: s.Makedirs, showChanges: s.ShowChanges, vetting: s.Vetting}
 	if p.target, err = findTarget(env.Host, path, s.FollowSymlinks); err != nil {
 		return states.Plan{}, err
 	}

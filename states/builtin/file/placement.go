@@ -16,6 +16,7 @@ import (
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/command"
 	"github.com/natron-cm/natron/internal/host/files"
+	"github.com/natron-cm/natron/internal/secret"
 	"github.com/natron-cm/natron/internal/source"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
@@ -55,6 +56,7 @@ func (t target) refuseUnlessReplaceable() error {
 // placement is how a file is to be put at its target.
 type placement struct {
 	target
+	secrets     *secret.Set
 	owner       Owner
 	attributes  files.Attributes
 	makedirs    bool
@@ -119,11 +121,13 @@ func (p *placement) put(ctx context.Context, h host.Reader, content files.Conten
 		if same || err != nil {
 			return p.keepContent(), err
 		}
-		if diff, err = edit.Diff(ctx, p.content(h), content, p.showChanges); err != nil {
+		if diff, err = edit.Diff(ctx, p.secrets, p.content(h), content, p.showChanges); err != nil {
 			return update{}, err
 		}
 		before = p.info
 		changes = append(changes, p.backup(h))
+	} else {
+		p.attributes = privateIfSecret(p.secrets, content.InMemory(), p.attributes)
 	}
 	return update{
 		described: p.owner.describe(value.MapOf("diff", diff), p.attributes.Differing(before)),
@@ -132,6 +136,7 @@ func (p *placement) put(ctx context.Context, h host.Reader, content files.Conten
 }
 
 func (p *placement) create(h host.Reader, content files.Content) (_ update, err error) {
+	p.attributes = privateIfSecret(p.secrets, content.InMemory(), p.attributes)
 	parents := files.Sequence()
 	if !p.parentExpected {
 		parents, err = parentsOf(h, p.path, p.makedirs, p.parents)
@@ -143,9 +148,17 @@ func (p *placement) create(h host.Reader, content files.Content) (_ update, err 
 	}, err
 }
 
+// privateIfSecret keeps a new file that holds a marked secret to its owner, unless the state gives a mode.
+func privateIfSecret(secrets *secret.Set, content []byte, a files.Attributes) files.Attributes {
+	if a.Mode == nil && secrets.Highest() >= secret.Marked && secrets.In(string(content)) >= secret.Marked {
+		a.Mode = new(os.FileMode(0o600))
+	}
+	return a
+}
+
 // keepBackups reads a backup argument, or else the backup_mode setting. It returns any warnings.
 func (p *placement) keepBackups(env states.Env, backup Suffix) []string {
-	switch mode := cmp.Or(string(backup), env.Config.Opts.Text("backup_mode")); mode {
+	switch mode := cmp.Or(string(backup), env.Config.BackupMode); mode {
 	case "minion", "both":
 		p.backups = filepath.Join(env.Config.CacheDir, "file_backup")
 	case "":

@@ -166,7 +166,7 @@ func (s Recurse) Plan(ctx context.Context, env states.Env) (plan states.Plan, er
 	}
 	r.forFolders = r.forFiles
 	r.forFolders.Mode = fileMode(s.DirMode)
-	r.common = placement{owner: s.Owner, attributes: r.forFiles, showChanges: s.ShowChanges, vetting: s.Vetting}
+	r.common = placement{secrets: env.Secrets, owner: s.Owner, attributes: r.forFiles, showChanges: s.ShowChanges, vetting: s.Vetting}
 	plan.Warnings = r.common.keepBackups(env, s.Backup)
 	l, err := s.list(ctx, env.Scope)
 	if err = errors.Join(err, s.check()); err != nil {

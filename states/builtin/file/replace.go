@@ -43,7 +43,7 @@ func (s Replace) Plan(ctx context.Context, env states.Env) (states.Plan, error) 
 	}
 	r := edit.Replacement{Pattern: s.Pattern, With: s.Repl, Flags: flags, Count: s.Count, Literal: s.BackslashLiteral, Fallback: s.Fallback, NotFound: s.NotFoundContent}
 	aboutLineEnds := strings.Contains(s.Pattern, `\r`) || strings.Contains(s.Pattern, "\r")
-	return Editing{Name: s.Name, Missing: ignoredIf(s.IgnoreIfMissing), Backup: s.Backup, HideDiff: !s.ShowChanges, Raw: aboutLineEnds, Change: r.Apply}.Plan(ctx, env.Host)
+	return Editing{Name: s.Name, Missing: ignoredIf(s.IgnoreIfMissing), Backup: s.Backup, HideDiff: !s.ShowChanges, Raw: aboutLineEnds, Change: r.Apply}.Plan(ctx, env.Scope)
 }
 
 // Line adds, replaces or deletes one line of a file.
@@ -75,7 +75,7 @@ func (s Line) Plan(ctx context.Context, env states.Env) (_ states.Plan, err erro
 	if s.Backup {
 		e.Backup = Suffix(time.Now().Format(".2006-01-02-15-04-05"))
 	}
-	return e.Plan(ctx, env.Host)
+	return e.Plan(ctx, env.Scope)
 }
 
 // Blockreplace sets the lines between two markers in a file.
@@ -112,7 +112,7 @@ func (s Blockreplace) Plan(ctx context.Context, env states.Env) (states.Plan, er
 		Start: s.MarkerStart, End: s.MarkerEnd, Content: strings.Join(parts, "\n") + strings.Join(sourced, ""),
 		Newline: s.AppendNewline, Fallback: s.Fallback, Before: s.InsertBeforeMatch, After: s.InsertAfterMatch,
 	}
-	return Editing{Name: s.Name, Backup: s.Backup, HideDiff: !s.ShowChanges, Change: block.Apply}.Plan(ctx, env.Host)
+	return Editing{Name: s.Name, Backup: s.Backup, HideDiff: !s.ShowChanges, Change: block.Apply}.Plan(ctx, env.Scope)
 }
 
 // Keyvalue sets values in a file whose lines are a key, a separator and a value.
@@ -142,7 +142,7 @@ func (s Keyvalue) Plan(ctx context.Context, env states.Env) (states.Plan, error)
 		return states.Plan{}, errors.New("file.keyvalue needs key and value, or key_values")
 	}
 	change := func(text string) (string, error) { return s.Apply(text, pairs) }
-	plan, err := Editing{Name: s.Name, Missing: ignoredIf(s.IgnoreIfMissing), HideDiff: !s.ShowChanges, Change: change}.Plan(ctx, env.Host)
+	plan, err := Editing{Name: s.Name, Missing: ignoredIf(s.IgnoreIfMissing), HideDiff: !s.ShowChanges, Change: change}.Plan(ctx, env.Scope)
 	if s.SearchOnly && len(plan.Steps) > 0 {
 		return unchanged("File " + s.Name + " does not have the values, and search_only leaves it so")
 	}
@@ -157,7 +157,7 @@ type Remark struct {
 }
 
 func (r Remark) plan(ctx context.Context, env states.Env, name, done string, change func(text, pattern, mark string) (string, error)) (states.Plan, error) {
-	plan, err := Editing{Name: name, Backup: r.Backup, Change: func(text string) (string, error) { return change(text, r.Regex, r.Char) }}.Plan(ctx, env.Host)
+	plan, err := Editing{Name: name, Backup: r.Backup, Change: func(text string) (string, error) { return change(text, r.Regex, r.Char) }}.Plan(ctx, env.Scope)
 	switch {
 	case errors.Is(err, edit.ErrNotFound):
 		return plan, fmt.Errorf("%w: %s", err, r.Regex)

@@ -39,7 +39,7 @@ type Serialize struct {
 
 // Plan implements states.State.
 func (s Serialize) Plan(ctx context.Context, env states.Env) (plan states.Plan, err error) {
-	p := placement{owner: s.Owner, makedirs: s.Makedirs, showChanges: s.ShowChanges, vetting: s.Vetting}
+	p := placement{secrets: env.Secrets, owner: s.Owner, makedirs: s.Makedirs, showChanges: s.ShowChanges, vetting: s.Vetting}
 	if p.target, err = targetNamed(ctx, env.Host, s.Name); err != nil {
 		return plan, err
 	}
@@ -157,28 +157,30 @@ func (s Decode) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
 		return states.Plan{}, err
 	}
 	var have source.Hash
+	var a files.Attributes
 	if t.found {
 		if have, err = source.HashOf(ctx, s.Checksum, t.content(env.Host)); err != nil || have == want {
 			return states.Plan{Comment: "File is in the correct state."}, err
 		}
+	} else {
+		a = privateIfSecret(env.Secrets, []byte(s.EncodedData), a)
 	}
 	parents, err := parentsOf(env.Host, t.path, false, files.Attributes{})
 	return Doing(value.MapOf("old", noneIfEmpty(have.Digest), "new", want.Digest), "File was updated.", "File is set to be updated.",
-		parents, files.Put(t.path, content, files.Attributes{})), err
+		parents, files.Put(t.path, content, a)), err
 }
 
 func (s *Decode) content(ctx context.Context, env states.Env) (files.Content, error) {
 	if (s.EncodedData == "") == (s.ContentsPillar == "") {
 		return files.Content{}, errors.New("Specify one of 'encoded_data' and 'contents_pillar'")
 	}
-	encoded := s.EncodedData
 	if s.ContentsPillar != "" {
 		v, err := fromPillar(ctx, env, ":", s.ContentsPillar)
 		if err != nil {
 			return files.Content{}, err
 		}
-		encoded = textOf(v)
+		s.EncodedData = textOf(v)
 	}
-	data, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(encoded), ""))
+	data, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(s.EncodedData), ""))
 	return files.Bytes(data), err
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/natron-cm/natron/internal/edit"
+	"github.com/natron-cm/natron/internal/secret"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
 	"github.com/natron-cm/natron/states/builtin/file"
@@ -44,7 +45,7 @@ func (f File) plan(ctx context.Context, env states.Env, missing file.WhenMissing
 		}
 		return ini.String(), nil
 	}}
-	plan, err := editing.Plan(ctx, env.Host)
+	plan, err := editing.Plan(ctx, env.Scope)
 	if err != nil || changes.Len() == 0 || len(plan.Steps) == 0 {
 		return states.Plan{Comment: "No anomaly detected"}, err
 	}
@@ -78,17 +79,17 @@ func (s OptionsPresent) Plan(ctx context.Context, env states.Env) (states.Plan, 
 			}
 			name := value.Str(key)
 			isNew := ini.AddSection(name)
-			if set := s.set(ini, name, options); isNew {
+			if set := s.set(env.Secrets, ini, name, options); isNew {
 				changes.Set(name, changed(nil, optionsOf(ini, name)))
 			} else if set.Len() > 0 {
 				changes.Set(name, set)
 			}
 		}
-		changes.Update(s.set(ini, "", top))
+		changes.Update(s.set(env.Secrets, ini, "", top))
 	})
 }
 
-func (s OptionsPresent) set(ini *edit.INI, section string, options *value.Map) *value.Map {
+func (s OptionsPresent) set(secrets *secret.Set, ini *edit.INI, section string, options *value.Map) *value.Map {
 	changes, wanted := value.NewMap(0), map[string]bool{}
 	for k, v := range options.All() {
 		key, text := strings.TrimSpace(value.Str(k)), strings.TrimSpace(value.Str(v))
@@ -96,6 +97,9 @@ func (s OptionsPresent) set(ini *edit.INI, section string, options *value.Map) *
 		if have, found := ini.Get(section, key); !found {
 			changes.Set(key, changed(nil, text))
 		} else if have != text {
+			if secrets.In(text) > secret.None { // The old secret is one too.
+				have = secret.Mask
+			}
 			changes.Set(key, changed(have, text))
 		}
 		ini.Set(section, key, text)
