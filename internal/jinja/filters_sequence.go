@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -16,7 +15,7 @@ import (
 func sequenceFilters() map[string]builtin {
 	return map[string]builtin{
 		"list": unary(toList), "items": pairs, "first": first, "reverse": reverse, "join": joinItems, "sum": sum,
-		"last": picking(func(count int) int { return count - 1 }), "random": picking(rand.IntN),
+		"last": picking(func(_ *renderer, count int) int { return count - 1 }), "random": picking((*renderer).random),
 		"batch": batch, "slice": columns, "map": mapItems,
 		"select": selecting(true, false), "reject": selecting(false, false),
 		"selectattr": selecting(true, true), "rejectattr": selecting(false, true),
@@ -54,13 +53,13 @@ func first(c *Call) (value.Value, error) {
 	return c.frame.force(c.node, item)
 }
 
-func picking(choose func(count int) int) builtin {
+func picking(choose func(r *renderer, count int) int) builtin {
 	return func(c *Call) (value.Value, error) {
 		var items []value.Value
 		if err := c.Unpack("seq", &items); err != nil || len(items) == 0 {
 			return c.noItem(), err
 		}
-		return c.frame.force(c.node, items[choose(len(items))])
+		return c.frame.force(c.node, items[choose(c.frame.renderer, len(items))])
 	}
 }
 

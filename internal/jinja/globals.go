@@ -105,6 +105,14 @@ func newJoiner(c *Call) (value.Value, error) {
 	}), c.Unpack("sep?", &separator)
 }
 
+// random is the engine's only source of chance.
+func (r *renderer) random(below int) int {
+	if r.env.OnRandom != nil {
+		r.env.OnRandom()
+	}
+	return rand.IntN(below) //nolint:gosec // Jinja's random is not for secrets either.
+}
+
 func lipsum(c *Call) (value.Value, error) {
 	count, asHTML, fewest, most := 5, true, 20, 100
 	if err := c.Unpack("n?", &count, "html?", &asHTML, "min?", &fewest, "max?", &most); err != nil {
@@ -116,9 +124,9 @@ func lipsum(c *Call) (value.Value, error) {
 	vocabulary := strings.Fields("lorem ipsum dolor sit amet consectetur adipiscing elit sed do eiusmod tempor incididunt ut labore et dolore magna aliqua")
 	paragraphs := make([]string, count)
 	for i := range paragraphs {
-		words := make([]string, fewest+rand.IntN(most-fewest)) //nolint:gosec // Filler text.
+		words := make([]string, fewest+c.frame.random(most-fewest))
 		for j := range words {
-			words[j] = vocabulary[rand.IntN(len(vocabulary))] //nolint:gosec // Filler text.
+			words[j] = vocabulary[c.frame.random(len(vocabulary))]
 		}
 		if paragraphs[i] = python.Capitalize(strings.Join(words, " ")) + "."; asHTML {
 			paragraphs[i] = "<p>" + paragraphs[i] + "</p>"

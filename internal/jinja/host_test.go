@@ -74,6 +74,15 @@ func TestAnUnmappedRenderStillMapsWhatTagsRead(t *testing.T) {
 	}
 }
 
+func TestTheHostHearsOfRandomness(t *testing.T) {
+	for text, want := range map[string]bool{"{{ [1, 2]|random }}": true, "{{ ['ab']|map('random')|list }}": true, "{{ lipsum() }}": true, "{{ [1]|last }}": false} {
+		heard := false
+		if must(render(t, &Environment{OnRandom: func() { heard = true }}, text, nil)); heard != want {
+			t.Errorf("%s: heard is %v", text, heard)
+		}
+	}
+}
+
 func TestHostErrorsKeepTheirCauseAndGainAPlace(t *testing.T) {
 	if _, err := render(t, hostEnvironment(), "\n{{ locked.a }}", nil); !errors.Is(err, errLocked) || err.Error() != "main:2: locked" {
 		t.Errorf("got %v", err)
