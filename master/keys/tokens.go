@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/natron-cm/natron/internal/glob"
+	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/pki"
 )
 
@@ -24,32 +26,69 @@ type Token struct {
 	Uses    int       `json:"uses"`
 	Match   string    `json:"match"` // A glob of the names that it admits.
 	Facts   pki.Facts `json:"facts,omitempty"`
-	// Redeemed lists the keys that it has admitted, so that it never lets a deleted one back in.
-	Redeemed []string `json:"redeemed,omitempty"`
+	Used    int       `json:"-"` // Counted from the records of its uses.
 }
 
 // ID names the token to operators. The letter keeps it from being read as a number.
 func (t Token) ID() string { return "t" + t.Hash[:min(11, len(t.Hash))] }
 
-func (t Token) live() bool { return time.Now().Before(t.Expires) && len(t.Redeemed) < t.Uses }
+func (t Token) live() bool { return time.Now().Before(t.Expires) && t.Used < t.Uses }
 
-// Tokens holds the join tokens that can still be used.
+// use records that a token admitted a key. Each is a file of its own, so that a whole fleet
+// can redeem one token in parallel.
+type use struct {
+	Token string `json:"token"`
+	Key   string `json:"key"`
+}
+
+// Tokens holds the join tokens.
 type Tokens struct {
 	folder folder[Token]
 	mu     sync.Mutex
 	byHash map[string]Token
+	used   map[use]bool
 }
 
-// OpenTokens loads the tokens under dir, and removes those that have expired.
+// OpenTokens loads the tokens under dir, and removes those that are of no more use.
 func OpenTokens(dir string) (*Tokens, error) {
-	t := &Tokens{folder: folder[Token](filepath.Join(dir, "tokens")), byHash: map[string]Token{}}
-	return t, t.folder.load(func(token *Token) error {
-		if !token.live() {
-			return t.folder.remove(token.Hash)
-		}
+	t := &Tokens{folder: folder[Token](filepath.Join(dir, "tokens")), byHash: map[string]Token{}, used: map[use]bool{}}
+	err := t.folder.load(func(token *Token) error {
+		err := t.usesOf(token.Hash).load(func(u *use) error {
+			t.used[*u] = true
+			token.Used++
+			return nil
+		})
 		t.byHash[token.Hash] = *token
-		return nil
+		return err
 	})
+	if err != nil {
+		return nil, err
+	}
+	return t, t.removeIf(func(token Token) bool { return !token.live() })
+}
+
+func (t *Tokens) usesOf(hash string) folder[use] {
+	return folder[use](filepath.Join(string(t.folder), transport.EncodeID(hash)+".uses"))
+}
+
+func (t *Tokens) removeIf(unwanted func(Token) bool) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for hash, token := range t.byHash {
+		if !unwanted(token) {
+			continue
+		}
+		// The token goes first: without the records of its uses it would be as good as new.
+		if err := t.folder.remove(hash); err != nil {
+			return err
+		}
+		delete(t.byHash, hash)
+		maps.DeleteFunc(t.used, func(u use, _ bool) bool { return u.Token == hash })
+		if err := os.RemoveAll(string(t.usesOf(hash))); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func hashOf(secret string) string {
@@ -57,50 +96,51 @@ func hashOf(secret string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// Create stores a token and returns its secret.
+// Create stores a token and returns its secret. It also clears away those that have expired.
 func (t *Tokens) Create(token Token) (string, error) {
+	if err := t.removeIf(func(old Token) bool { return time.Since(old.Expires) > time.Minute }); err != nil {
+		return "", err
+	}
 	secret := strings.ToLower(rand.Text())
 	token.Hash = hashOf(secret)
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, old := range t.byHash {
-		if !old.live() {
-			if err := t.store(old); err != nil {
-				return "", err
-			}
-		}
-	}
-	return secret, t.store(token)
-}
-
-// store saves a token, or removes one that is of no more use.
-func (t *Tokens) store(token Token) error {
-	if !token.live() {
-		delete(t.byHash, token.Hash)
-		return t.folder.remove(token.Hash)
+	if err := os.Mkdir(string(t.usesOf(token.Hash)), 0o700); err != nil {
+		return "", err
 	}
 	if err := t.folder.put(token.Hash, &token); err != nil {
-		return err
+		return "", err
 	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	t.byHash[token.Hash] = token
-	return nil
+	return secret, nil
 }
 
 // Redeem spends one use of a token on a key, or says why the token does not admit it.
+// It admits a key only once, so that it never lets a deleted one back in.
 func (t *Tokens) Redeem(secret, id string, key pki.Fingerprint) (Token, error) {
+	u := use{hashOf(secret), hex.EncodeToString(key[:])}
+	token, err := t.spend(u, id)
+	if err != nil {
+		return Token{}, err
+	}
+	return token, t.usesOf(u.Token).put(u.Key, &u)
+}
+
+func (t *Tokens) spend(u use, id string) (Token, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	token, mark := t.byHash[hashOf(secret)], hex.EncodeToString(key[:8])
+	token := t.byHash[u.Token]
 	switch {
 	case !token.live():
 		return Token{}, errors.New("the join token has expired, is used up or was revoked")
 	case !glob.Match(token.Match, id):
 		return Token{}, fmt.Errorf("the join token is for names that match %s", token.Match)
-	case slices.Contains(token.Redeemed, mark):
+	case t.used[u]:
 		return Token{}, errors.New("the join token has admitted this key before")
 	}
-	token.Redeemed = append(token.Redeemed, mark)
-	return token, t.store(token)
+	token.Used++
+	t.byHash[u.Token], t.used[u] = token, true
+	return token, nil
 }
 
 // Live lists the tokens that can be used, soonest to expire first.
@@ -113,13 +153,9 @@ func (t *Tokens) Live() []Token {
 
 // Revoke removes the token with an ID.
 func (t *Tokens) Revoke(id string) error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, token := range t.byHash {
-		if token.ID() == id {
-			token.Uses = 0
-			return t.store(token)
-		}
+	named := func(token Token) bool { return token.ID() == id }
+	if !slices.ContainsFunc(t.Live(), named) {
+		return fmt.Errorf("there is no join token %q", id)
 	}
-	return fmt.Errorf("there is no join token %q", id)
+	return t.removeIf(named)
 }

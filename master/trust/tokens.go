@@ -118,7 +118,7 @@ func (ListTokens) Call(ctx context.Context, _ *call.Scope) (value.Value, error) 
 	return withAuthority(ctx, func(a *Authority) (map[string]TokenInfo, error) {
 		live := map[string]TokenInfo{}
 		for _, token := range a.service.Tokens.Live() {
-			live[token.ID()] = TokenInfo{token.Expires.Truncate(time.Second), token.Uses - len(token.Redeemed), token.Match, a.named(token.Facts)}
+			live[token.ID()] = TokenInfo{token.Expires.Truncate(time.Second), token.Uses - token.Used, token.Match, a.named(token.Facts)}
 		}
 		return live, nil
 	})

@@ -226,9 +226,17 @@ func TestAStoreFromANewerVersionOrWithoutItsCAKeyIsRefused(t *testing.T) {
 	wantError(t, err, "the CA's key is gone")
 }
 
+// BenchmarkEnrol has all its minions redeem one token at the same time.
 func BenchmarkEnrol(b *testing.B) {
-	m := startMaster(b, autoAccept)
-	for i := 0; b.Loop(); i++ {
-		m.minion(fmt.Sprint("web", i)).enrolled()
+	m := startMaster(b)
+	token := m.run("key.token", "uses", b.N)
+	var fleet sync.WaitGroup
+	for i := range b.N {
+		host := m.minion(fmt.Sprint("web", i)).withToken(token)
+		fleet.Go(func() { _, _ = enrol.Obtain(b.Context(), host.cfg, quiet(), enrol.Options{}) })
+	}
+	fleet.Wait()
+	if accepted := len(m.Keys.Accepted()); accepted != b.N {
+		b.Fatalf("%d of %d minions were accepted", accepted, b.N)
 	}
 }
