@@ -51,6 +51,9 @@ func TestTheCacheNeverChangesAnAnswer(t *testing.T) {
 			"edit import": func(r *rapid.T) {
 				f.write(fmt.Sprintf("-- %s --\ne: %d", rapid.SampledFrom([]string{"d.yaml", "extra.sls"}).Draw(r, "file"), rapid.IntRange(0, 2).Draw(r, "n")))
 			},
+			"edit top": func(r *rapid.T) {
+				f.write("-- top.sls --\nbase: " + rapid.SampledFrom([]string{"{'*': [a]}", "{web: [a]}", "{'{{ grains.id }}': [a]}", "{'G@role:db': [a]}"}).Draw(r, "top"))
+			},
 			"remove": func(*rapid.T) { _ = os.Remove(filepath.Join(f.root, "extra.sls")) },
 			"": func(r *rapid.T) {
 				id, extra := rapid.SampledFrom([]string{"web", "db"}).Draw(r, "id"), []value.Value{"tags", value.NewList()}
@@ -97,11 +100,15 @@ func TestTheCacheKeepsOnlyTwoGenerations(t *testing.T) {
 	}
 }
 
-// BenchmarkCompile is a master's work for one host: 20 files of 25 keys, one of which is the host's own.
+// BenchmarkCompile is a master's work for one host: 20 files of 25 keys, one of which is the host's own,
+// from a top file that also has an entry for each of 10,000 hosts.
 func BenchmarkCompile(b *testing.B) {
 	archive := "-- top.sls --\nbase:\n  '*': [own]\n"
 	for i := range 19 {
 		archive += fmt.Sprintf("  'G@os:Debian and not db%d*': [f%d]\n", i, i)
+	}
+	for i := range 10_000 {
+		archive += fmt.Sprintf("  web%d: [f0]\n", i)
 	}
 	body := "app%d:\n{%% for n in range(25) %%}\n  key{{ n }}: {{ grains.%s }}-{{ n }}\n{%% endfor %%}\n"
 	for i := range 19 {
@@ -111,11 +118,11 @@ func BenchmarkCompile(b *testing.B) {
 	f.Trees = snapshot.Lazy(f.Trees)
 	for _, c := range []struct {
 		name  string
-		cache *Cache
 		hosts int
-	}{{"uncached", nil, 1}, {"new host", &Cache{}, 1 << 30}, {"known host", &Cache{}, 100}} {
+	}{{"new host", 1 << 30}, {"known host", 100}} {
 		b.Run(c.name, func(b *testing.B) {
-			f.Cache = c.cache
+			f.Cache = &Cache{}
+			f.compile("first")
 			b.ReportAllocs()
 			for i := 0; b.Loop(); i++ {
 				if _, err := Compile(b.Context(), f.host("web"+strconv.Itoa(i%c.hosts)), f.Request); err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/diag"
+	"github.com/natron-cm/natron/internal/match"
 	"github.com/natron-cm/natron/internal/render"
 	"github.com/natron-cm/natron/internal/top"
 	"github.com/natron-cm/natron/internal/tree"
@@ -143,10 +144,23 @@ func (c *compiler) hiera(ctx context.Context) *value.Map {
 	return data
 }
 
+func (c *compiler) topTable(ctx context.Context) *top.Table {
+	table, err := c.cached(ctx, "top\x00"+c.Pillarenv, func(r *recorder) (value.Value, error) {
+		return top.Prepare(ctx, c.scope, top.Request{
+			Trees: recordedTrees{c.Trees, r}, Only: c.Pillarenv, Pillar: true, Warn: c.Warn,
+			Render: func(ctx context.Context, file render.File) (value.Value, error) {
+				data, err := c.renderInto(ctx, r, file)
+				r.bytes += weigh(data, 0, generationBytes) // The table is about as large.
+				return data, err
+			},
+		})
+	})
+	c.report(diag.Pos{}, err)
+	return table.(*top.Table)
+}
+
 func (c *compiler) topFiles(ctx context.Context, pillar *stack) {
-	matching := *c.scope
-	matching.Grains = c.grains
-	entries, err := top.Select(ctx, &matching, top.Request{Trees: c.Trees, Only: c.Pillarenv, Pillar: true, Render: c.render, Warn: c.Warn})
+	entries, err := c.topTable(ctx).Select(match.Host{ID: c.scope.Config.ID, Grains: c.grains, Trusted: c.scope.Trusted})
 	c.report(diag.Pos{}, err)
 	var files *environment
 	for _, entry := range entries {

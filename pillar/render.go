@@ -16,15 +16,17 @@ func (c *compiler) render(ctx context.Context, file render.File) (value.Value, e
 		return nil, err
 	}
 	identity := strings.Join([]string{"sls", file.Saltenv, file.Name, file.SLS, string(vars)}, "\x00")
-	return c.cached(ctx, identity, func(r *recorder) (value.Value, error) {
-		s, recorded := c.isolate(r, file, c.grains.Copy())
-		data, err := render.SLS(ctx, s, recorded)
-		r.volatile = r.volatile || s.Observed()
-		if err != nil {
-			return nil, err
-		}
-		return data, c.guard(ctx, r, file, data)
-	})
+	return c.cached(ctx, identity, func(r *recorder) (value.Value, error) { return c.renderInto(ctx, r, file) })
+}
+
+func (c *compiler) renderInto(ctx context.Context, r *recorder, file render.File) (value.Value, error) {
+	s, recorded := c.isolate(r, file, c.grains.Copy())
+	data, err := render.SLS(ctx, s, recorded)
+	r.volatile = r.volatile || r.chance || s.Observed()
+	if err != nil {
+		return nil, err
+	}
+	return data, c.guard(ctx, r, file, data)
 }
 
 // isolate makes the world of one render. What the template changes stays in it, and r learns all that it reads.

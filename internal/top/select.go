@@ -22,63 +22,112 @@ type Entry struct {
 // Select returns a host's entries, each once, grouped by environment in the order that they match.
 // Its error is a diag.List, and comes with the entries that could be found.
 func Select(ctx context.Context, s *call.Scope, request Request) ([]Entry, error) {
-	rules, err := Load(ctx, s, request)
-	c := chooser{Request: request, scope: s, problems: diag.From(err), chosen: map[[2]string]bool{}}
-	c.host = match.Host{ID: s.Config.ID, Grains: s.Grains, Trusted: s.Trusted}
+	table, err := Prepare(ctx, s, request)
+	problems := diag.From(err)
+	host := match.Host{ID: s.Config.ID, Grains: s.Grains, Trusted: s.Trusted}
 	if !request.Pillar {
-		c.host.Pillar = func() (*value.Map, error) { return s.Pillar(ctx) }
+		host.Pillar = func() (*value.Map, error) { return s.Pillar(ctx) }
 	}
-	c.choose(rules)
-	return slices.Concat(c.groups...), c.problems.Err()
+	entries, err := table.Select(host)
+	return entries, append(problems, diag.From(err)...).Err()
+}
+
+// Table is rules that are ready to match any number of hosts at once.
+// Entries for single hosts cost the others nothing.
+type Table struct {
+	rules   []prepared
+	byID    map[string][]int // The rules that name their hosts.
+	general []int            // The others.
+}
+
+type prepared struct {
+	target *match.Target
+	items  []preparedItem
+}
+
+type preparedItem struct {
+	entry     Entry
+	subfilter *Table
+}
+
+// Prepare is Load, with the targets parsed. Its error comes with a table of the rules that could be read.
+func Prepare(ctx context.Context, s *call.Scope, request Request) (*Table, error) {
+	rules, err := Load(ctx, s, request)
+	return request.prepare(s, rules), err
+}
+
+func (r Request) prepare(s *call.Scope, rules []Rule) *Table {
+	t := &Table{byID: map[string][]int{}}
+	for _, rule := range rules {
+		target, err := match.Parse(rule.Target, rule.Kind, s.Config.Nodegroups)
+		if err != nil { // As in Salt: one such line must not stop every host of a working tree.
+			r.warn(s, diag.Warningf(rule.Origin.Pos(), "%w; it matches no host", err))
+			continue
+		}
+		ids, named := target.IDs()
+		for _, id := range ids {
+			t.byID[id] = append(t.byID[id], len(t.rules))
+		}
+		if !named {
+			t.general = append(t.general, len(t.rules))
+		}
+		p := prepared{target: target}
+		for _, item := range rule.Items {
+			if item.SLS == "" {
+				p.items = append(p.items, preparedItem{subfilter: r.prepare(s, item.Subfilter)})
+			} else if r.Only == "" || item.Environment == r.Only { // "- dev: app" cannot lead out of an environment that is binding.
+				p.items = append(p.items, preparedItem{entry: Entry{item.Environment, item.SLS, item.Origin.Pos(), rule.Target, rule.ignoreMissing}})
+			}
+		}
+		t.rules = append(t.rules, p)
+	}
+	return t
+}
+
+// Select is the function Select, for one of many hosts.
+func (t *Table) Select(host match.Host) ([]Entry, error) {
+	c := chooser{host: host, chosen: map[[2]string]bool{}}
+	c.choose(t)
+	return slices.Concat(c.groups...), c.err
 }
 
 type chooser struct {
-	Request
-	scope    *call.Scope
-	host     match.Host
-	groups   [][]Entry
-	chosen   map[[2]string]bool
-	problems diag.List
+	host   match.Host
+	groups [][]Entry
+	chosen map[[2]string]bool
+	err    error
 }
 
-func (c *chooser) choose(rules []Rule) {
-	for _, rule := range rules {
-		if !c.matches(rule) {
+func (c *chooser) choose(t *Table) {
+	candidates := slices.Concat(t.general, t.byID[c.host.ID])
+	slices.Sort(candidates)
+	for _, i := range candidates {
+		matched, err := t.rules[i].target.Matches(c.host)
+		if c.err == nil {
+			c.err = err
+		}
+		if !matched {
 			continue
 		}
-		for _, item := range rule.Items {
-			// An entry such as "- dev: app" cannot lead out of an environment that is binding.
-			if item.SLS != "" && (c.Only == "" || item.Environment == c.Only) {
-				c.add(rule, item)
+		for _, item := range t.rules[i].items {
+			if item.subfilter != nil {
+				c.choose(item.subfilter)
+			} else {
+				c.add(item.entry)
 			}
-			c.choose(item.Subfilter)
 		}
 	}
 }
 
-// A malformed target matches nothing, as in Salt: one such line must not stop every host of a working tree.
-func (c *chooser) matches(rule Rule) bool {
-	target, err := match.Parse(rule.Target, rule.Kind, c.scope.Config.Nodegroups)
-	if err != nil {
-		c.warn(c.scope, diag.Warningf(rule.Origin.Pos(), "%w; it matches no host", err))
-		return false
-	}
-	matched, err := target.Matches(c.host)
-	if err != nil && !slices.ContainsFunc(c.problems, func(d *diag.Diagnostic) bool { return d.Message == diag.From(err)[0].Message }) {
-		c.problems.Add(rule.Origin.Pos(), err)
-	}
-	return matched
-}
-
-func (c *chooser) add(rule Rule, item Item) {
-	key := [2]string{item.Environment, item.SLS}
+func (c *chooser) add(entry Entry) {
+	key := [2]string{entry.Environment, entry.SLS}
 	if c.chosen[key] {
 		return
 	}
 	c.chosen[key] = true
-	i := slices.IndexFunc(c.groups, func(group []Entry) bool { return group[0].Environment == item.Environment })
+	i := slices.IndexFunc(c.groups, func(group []Entry) bool { return group[0].Environment == entry.Environment })
 	if i < 0 {
 		i, c.groups = len(c.groups), append(c.groups, nil)
 	}
-	c.groups[i] = append(c.groups[i], Entry{item.Environment, item.SLS, item.Origin.Pos(), rule.Target, rule.ignoreMissing})
+	c.groups[i] = append(c.groups[i], entry)
 }
