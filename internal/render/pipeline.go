@@ -102,9 +102,6 @@ func (r *rendering) renderers(description string) (steps renderers, err error) {
 	}
 	for part := range strings.SplitSeq(description, "|") {
 		name, argument, _ := strings.Cut(strings.TrimSpace(part), " ")
-		if err := r.permit(name, strings.TrimSpace(argument)); err != nil {
-			return steps, err
-		}
 		switch engine, parse := engineNamed(name), parserNamed(name); {
 		case name == "gpg":
 			steps.gpg = true
@@ -116,6 +113,9 @@ func (r *rendering) renderers(description string) (steps renderers, err error) {
 			steps.engines = append(steps.engines, engine)
 		default:
 			steps.parse = parse
+		}
+		if err := r.permit(name, strings.TrimSpace(argument)); err != nil {
+			return steps, err
 		}
 	}
 	if steps.gpg && steps.parse == nil {

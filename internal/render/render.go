@@ -44,14 +44,14 @@ func SLS(ctx context.Context, s *call.Scope, f File) (value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := rendering{scope: s, File: f, knowsSLS: true}
+	r := rendering{scope: s, File: f, inPipeline: true}
 	return r.pipeline(ctx, data, s.Config.Renderer)
 }
 
 // Pipeline is SLS for text that is not a state or pillar file.
 func Pipeline(ctx context.Context, s *call.Scope, t Text) (value.Value, error) {
 	r := t.rendering(s)
-	r.knowsSLS = true
+	r.inPipeline = true
 	return r.pipeline(ctx, t.Source, t.Engine)
 }
 
@@ -103,7 +103,7 @@ func hasTags(data []byte) bool {
 type rendering struct {
 	scope *call.Scope
 	File
-	knowsSLS bool // Salt gives sls, tpldir and their kin to pipelines, but not to file templates.
+	inPipeline bool // False for a file template, which has no sls or tpldir, and whose output is not parsed.
 }
 
 func (t Text) rendering(s *call.Scope) *rendering {

@@ -264,3 +264,15 @@ func BenchmarkSmallTemplate(b *testing.B) {
 		}
 	}
 }
+
+func TestChanceAndTheClockAreObserved(t *testing.T) {
+	for expression, want := range map[string]bool{
+		"[1, 2] | random": true, "lipsum(1)": true, "[1, 2] | random_shuffle": true, "4 | random_str": true, "none | strftime": true,
+		"'/' | is_empty": true, "[1, 2] | random_shuffle(1)": false, "'a' | md5": false,
+	} {
+		s := newScope(t, nil)
+		if _, err := template(t, s, "jinja", "{{ "+expression+" }}"); err != nil || s.Observed() != want {
+			t.Errorf("%s: observed is %v, %v", expression, s.Observed(), err)
+		}
+	}
+}

@@ -22,14 +22,14 @@ func (r *rendering) variables() *value.Map {
 	vars.Set("pillar", jinja.LazyFunc(func(ctx context.Context) (value.Value, error) { return s.Pillar(ctx) }))
 	vars.Set("opts", r.lazyOpts())
 	vars.Set("saltenv", r.Saltenv)
-	if r.knowsSLS {
+	if r.inPipeline {
 		vars.Set("sls", r.SLS)
 		vars.Set("proxy", value.NewMap(0))
 	}
 	vars.Update(r.Vars)
 	sls, named := vars.At("sls").(string)
 	switch {
-	case r.knowsSLS:
+	case r.inPipeline:
 		name := r.Name
 		if sls == "" {
 			name = path.Base(name)
