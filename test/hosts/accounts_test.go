@@ -21,13 +21,13 @@ func TestUsersAndGroups(t *testing.T) {
 		staffers: {group.present: [gid: 3000]}
 		robots: {group.present: [system: True]}
 		ann:
-		  user.present: [gid: staffers, groups: [robots, adm], optional_groups: [nosuch, video], shell: /bin/bash,
+		  user.present: [gid: staffers, groups: [robots, adm], optional_groups: [nosuch, video], remove_groups: False, shell: /bin/bash,
 		    fullname: Änn Ö, workphone: 0123, password: '$6$salt$hash', maxdays: 90, expire: 30000]
 		bot: {user.present: [system: True, createhome: False, home: /srv/bot, usergroup: True]}
 		/home/ann/notes: {file.managed: [user: ann, group: staffers, contents: hi]}
 		crew: {group.present: [members: [bot, ann]]}`)
 	h.Expect("getent passwd ann", "ann:x:1000:3000:Änn Ö,,0123:/home/ann:/bin/bash")
-	h.Expect("id -Gn ann | xargs -n1 | sort | xargs; getent group crew | cut -d: -f4; id -gn bot; ls /srv", "adm crew robots staffers video\nbot,ann\nbot\nmirror")
+	h.Expect("id -Gn ann | xargs -n1 | sort | xargs; getent group crew | cut -d: -f4; id -gn bot; ls /srv | grep bot", "adm crew robots staffers video\nbot,ann\nbot")
 	h.Expect("getent shadow ann | cut -d: -f2,5,8; ls -A /home/ann | grep bashrc", "$6$salt$hash:90:30000\n.bashrc")
 	if ann := created[2].String(); strings.Contains(ann, "$6$") || !strings.Contains(ann, `"password":"XXX-REDACTED-XXX"`) {
 		t.Errorf("the password is not redacted in %s", ann)
@@ -63,7 +63,7 @@ func TestUsersAndGroups(t *testing.T) {
 		bot: user.absent
 		staffers: group.absent
 		own: {group.absent: [name: bot]}`)
-	h.Expect("getent passwd ann bot; getent group staffers bot; ls /srv", "bot\nmirror")
+	h.Expect("getent passwd ann bot; getent group staffers bot; ls /srv | grep -E 'ann|bot'", "bot")
 }
 
 func TestAccountFunctions(t *testing.T) {

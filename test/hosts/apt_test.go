@@ -54,7 +54,11 @@ func TestApt(t *testing.T) {
 	h.Expect("ls /etc | grep -E 'tool|extra'", "")
 
 	h.Conform("epoch: {pkg.installed: [version: 1.10]}")
-	h.Conform("any-extra: {pkg.installed: [resolve_capabilities: True]}")
+	for _, want := range []int{1, 0} {
+		if changed := h.Apply("any-extra: {pkg.installed: [resolve_capabilities: True]}").Succeed(t, "run").Changed(); len(changed) != want {
+			t.Errorf("a provided name changed %d states, not %d", len(changed), want)
+		}
+	}
 	h.Refuses("t.ol: pkg.installed", "Unable to locate package")
 	h.Refuses("extra-: pkg.installed", "not the name of a package")
 	h.Sh("cp /srv/mirror/tool_1.9-1.deb /srv/salt/download")
@@ -98,5 +102,5 @@ func TestAptRepositories(t *testing.T) {
 		h.Expect("ls /etc/apt/sources.list.d", "")
 	}
 	h.Refuses("deb file:/srv/vendor stable: pkgrepo.managed", "needs components")
-	h.Refuses("deb file:/srv/nosuch ./: pkgrepo.managed", "File not found")
+	h.Refuses("deb file:/srv/nosuch ./: pkgrepo.managed", "does not have a Release file")
 }

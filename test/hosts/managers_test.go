@@ -12,8 +12,8 @@ import (
 
 const rpmVersions = `rpm -qa --qf '%{NAME} %{VERSION}-%{RELEASE}\n' | sort`
 
-func bootWithRPMs(t *testing.T, family string) *debian.Host {
-	h := debian.Boot(t, debian.Image{Installed: []string{"dnf", "dnf-plugins-core", "zypper", "rpm", "createrepo-c"}})
+func bootWithRPMs(t *testing.T, family string, manager ...string) *debian.Host {
+	h := debian.Boot(t, debian.Image{Installed: append(manager, "rpm", "createrepo-c")})
 	h.Configure("grains: {os_family: " + family + ", osarch: " + h.Sh("uname -m") + "}")
 	h.Ignore = []string{"/var/lib/dnf", "/var/lib/rpm", "/var/lib/zypp", "/root/.rpmdb"} // Even reading them writes there.
 	h.Sh(`mkdir /srv/rpms; cd /srv/rpms; for p in tool=1.9 tool=1.10 tool=2.0 extra=1.0; do
@@ -37,19 +37,19 @@ func conformRPM(h *debian.Host, repolist string) {
 
 func TestDnf(t *testing.T) {
 	t.Parallel()
-	h := bootWithRPMs(t, "RedHat")
+	h := bootWithRPMs(t, "RedHat", "dnf", "dnf-plugins-core")
 	h.Sh(`mkdir -p /etc/dnf/vars /etc/dnf/plugins; echo 1 >/etc/dnf/vars/releasever; touch /etc/dnf/plugins/versionlock.list`)
 	conformRPM(h, "dnf -q repolist 2>&1")
 }
 
 func TestZypper(t *testing.T) {
 	t.Parallel()
-	conformRPM(bootWithRPMs(t, "Suse"), "zypper repos --show-enabled-only")
+	conformRPM(bootWithRPMs(t, "Suse", "zypper"), "zypper repos --show-enabled-only")
 }
 
 func TestPacman(t *testing.T) {
 	t.Parallel()
-	h := debian.Boot(t, debian.Image{Installed: []string{"pacman-package-manager", "makepkg"}})
+	h := debian.Boot(t, debian.Image{Installed: []string{"pacman-package-manager", "makepkg", "libarchive-tools"}})
 	h.Configure("grains: {os_family: Arch}")
 	h.Ignore = []string{"/var/lib/pacman/sync"}
 	h.Write("/etc/pacman.conf", "[options]\nArchitecture = auto\nSigLevel = Never\n")

@@ -108,7 +108,7 @@ func TestOpenRC(t *testing.T) {
 	h := withoutSystemd(t, debian.Image{Available: []string{"openrc"}})
 	// The package conflicts with systemd, so its files are only unpacked.
 	h.Sh("cd /srv/mirror; for f in openrc_* libeinfo1_* librc1_*; do dpkg-deb --fsys-tarfile $f | tar -x --keep-directory-symlink -C /; done; " +
-		"mkdir -p /etc/runlevels/default /run/openrc; echo default >/run/openrc/softlevel; echo 'rc_cgroup_mode=none' >/etc/rc.conf")
+		"mkdir -p /etc/runlevels/default /run/openrc; cd /run/openrc; mkdir exclusive starting started stopping daemons options failed; echo default >softlevel; : >/etc/rc.conf")
 	h.Write("/etc/init.d/app", "#!/sbin/openrc-run\ncommand=/bin/sleep\ncommand_args=1000\ncommand_background=yes\npidfile=/run/app.pid\n")
 	conformScript(h, "rc-update show default | grep -c ' app '")
 }

@@ -51,6 +51,9 @@ func hasFile(h host.Reader, name string) bool {
 }
 
 func (d systemd) status(ctx context.Context, h host.Reader, s Service) (Status, error) {
+	if strings.Contains(unitName(s.Name), "@.") { // A template: only its instances can run, or be shown.
+		return Status{Exists: hasFile(h, s.Name)}, nil
+	}
 	unit, err := d.show(ctx, h, s.Name)
 	restarts, _ := strconv.Atoi(unit["NRestarts"]) // Only services have it.
 	running := unit["ActiveState"] == "active" || unit["ActiveState"] == "reloading"

@@ -33,7 +33,7 @@ const bootScript = `set -e; scratch=$1 layers=$2 bin=$3; shift 3
 	cd "$scratch"; mkdir upper work root
 	mount -t overlay overlay -o "lowerdir=$layers,upperdir=$scratch/upper,workdir=$scratch/work,volatile" root
 	mount -t tmpfs tmpfs /run
-	exec systemd-nspawn --quiet --boot --directory=root --machine=host --register=no --keep-unit --private-network \
+	exec >/dev/null systemd-nspawn --quiet --boot --directory=root --machine=host --register=no --keep-unit --private-network \
 		--link-journal=no --console=passive --resolv-conf=off --timezone=off --bind-ro="$bin:/usr/local/bin" systemd.show_status=no systemd.log_level=warning`
 
 // Boot starts a host, which is thrown away when the test ends. Without root or the tools, the test is skipped.
@@ -62,6 +62,7 @@ func Boot(t testing.TB, image Image) *Host {
 		return state == "running" || state == "degraded"
 	})
 	t.Cleanup(func() { run(t, "kill", "-KILL", h.pid) }) // Nothing in it is worth a clean halt.
+	h.Sh(`echo "127.0.0.1 localhost $(uname -n)" >/etc/hosts`)
 	h.Configure("")
 	return h
 }
@@ -140,10 +141,10 @@ func (h *Host) Sh(script string) string {
 	return out
 }
 
-// Expect checks what a script prints, whatever its exit code.
+// Expect checks what a script prints, whatever its commands exit with.
 func (h *Host) Expect(script, want string) {
 	h.t.Helper()
-	if got, _ := h.Try(script); got != want {
+	if got, _ := h.Try("set +e; " + script); got != want {
 		h.t.Errorf("%s\n got: %s\nwant: %s", script, got, want)
 	}
 }

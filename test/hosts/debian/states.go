@@ -142,8 +142,8 @@ func (h *Host) Conform(sls string) Results {
 	}
 	for i, r := range applied {
 		for key := range predicted[i].Changes {
-			// Salt reports every change to a group under this one key.
-			if _, happened := r.Changes[key]; !happened && r.Changes["Final"] == nil {
+			// Salt words a new file one way in a dry run, and any change to a group another way in a real one.
+			if _, happened := r.Changes[key]; !happened && key != "newfile" && r.Changes["Final"] == nil {
 				h.t.Errorf("the dry run predicted a change of %s, but the real run gave %s", key, r)
 			}
 		}
