@@ -29,7 +29,7 @@ func Call(ctx context.Context, cfg *config.Minion, log *slog.Logger, local bool,
 		return call.Result{}, err
 	}
 	if cfg.FileClient == "local" {
-		return h.callLocal(ctx, request, progress), nil
+		return h.executeLocal(ctx, h.setup(progress), request), nil
 	}
 	m, err := join(ctx, h, nil)
 	if err == nil {
@@ -47,9 +47,9 @@ func Call(ctx context.Context, cfg *config.Minion, log *slog.Logger, local bool,
 	return m.execute(ctx, wire.Job{ID: rand.Text()}, request, progress), nil
 }
 
-func (h *host) callLocal(ctx context.Context, request call.Request, progress func(string, *value.Map)) call.Result {
+// executeLocal runs a function with this host's own file_roots and pillar_roots.
+func (h *host) executeLocal(ctx context.Context, setup call.Setup, request call.Request) call.Result {
 	var job *call.Scope
-	setup := h.setup(progress)
 	setup.Trusted, setup.Trees = enrol.Trusted(h.cfg), tree.Local(h.cfg.FileRoots)
 	setup.Pillars = func(ctx context.Context, pillarenv string) (*value.Map, error) {
 		// As on a master, pillar templates have a scope of their own, in which salt:// is the pillar tree.

@@ -65,14 +65,17 @@ func (m *member) refreshGrains(ctx context.Context) error {
 
 // execute runs a job with what it brought, and asks the master for whatever else it turns out to need.
 func (m *member) execute(ctx context.Context, job wire.Job, request call.Request, progress func(string, *value.Map)) call.Result {
-	files := &fileRequests{link: m.link, job: wire.JobRef{ID: job.ID}}
-	defer files.drop()
 	setup := m.setup(progress)
-	setup.Trusted, setup.Trees = m.identity.Trusted(), remote.Open(ctx, files, m.files, job.Environments)
 	setup.GrainsChanged = func(ctx context.Context) error {
 		job.Pillar = nil // It was compiled from the old grains.
 		return m.refreshGrains(ctx)
 	}
+	if m.cfg.FileClient == "local" { // As in Salt, such a daemon takes only its orders from the master.
+		return m.executeLocal(ctx, setup, request)
+	}
+	files := &fileRequests{link: m.link, job: wire.JobRef{ID: job.ID}}
+	defer files.drop()
+	setup.Trusted, setup.Trees = m.identity.Trusted(), remote.Open(ctx, files, m.files, job.Environments)
 	setup.Pillars = func(ctx context.Context, pillarenv string) (*value.Map, error) {
 		if job.Pillar != nil && pillarenv == "" {
 			return unpackPillar(*job.Pillar)

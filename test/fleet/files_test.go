@@ -79,3 +79,21 @@ func TestLinksInTheRootsAreFollowedButNeverIntoTheMastersOwn(t *testing.T) {
 	f.wantFile("a", "got", "formula")
 	f.exec("a", "cp.list_master").want(t, "a", "['ntp/conf']")
 }
+
+func TestALocalFileClientUsesItsOwnRootsWithAMasterOrWithout(t *testing.T) {
+	t.Parallel()
+	f := startMaster(t, "auto_accept: true")
+	f.writeSecrets()
+	f.write("own/pillar/top.sls", "base: {a: [a]}")
+	f.write("own/pillar/a.sls", "word: own")
+	f.write("own/srv/one.sls", "{{ pillar['word'] }}-state: test.nop")
+	f.write("hosts/a/minion.d/local.conf", fmt.Sprintf(
+		"file_client: local\nfile_roots: {base: [%s]}\npillar_roots: {base: [%s]}\n", f.path("own/srv"), f.path("own/pillar")))
+	f.minion("a", "a").start()
+	f.awaitUp("a")
+	f.exec("a", "state.apply", "one").want(t, "a", "{*own-state")
+	f.master.stop()
+	if got, err := f.call("a", "state.apply", "one"); err != nil || !strings.Contains(value.Str(got.Value), "own-state") {
+		t.Errorf("natron call: %s, %v", value.Str(got.Value), err)
+	}
+}
