@@ -32,17 +32,10 @@ func LoadOrdered(text string, at diag.Locator) (value.Value, error) {
 // LoadForeign reads another program's file, in which 0644 is octal as YAML 1.1 has it.
 // Its errors give lines of text.
 func LoadForeign(text string) (value.Value, error) {
-	return (&loader{origins: origins{at: &diag.File{Name: "YAML text"}}, octal: true}).fullLoad(text)
+	return (&loader{origins: origins{at: &diag.File{Name: "YAML text"}}, octal: true}).load(text)
 }
 
 func (l *loader) load(text string) (value.Value, error) {
-	if v, ok := l.quickLoad(text); ok {
-		return v, nil
-	}
-	return l.fullLoad(text)
-}
-
-func (l *loader) fullLoad(text string) (value.Value, error) {
 	root, err := parse(text)
 	if err != nil {
 		return nil, diag.List{l.syntaxError(text, err)}
