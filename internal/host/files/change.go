@@ -229,7 +229,11 @@ func Hardlink(path, target string) Change {
 				return moveIntoPlace(to, temporary, name, Attributes{})
 			})
 		},
-		Foresee: func(h host.Reader) { foreseeSame(h, target, path) },
+		Foresee: func(h host.Reader) {
+			if n, err := find(h, target, false); err == nil {
+				foresee(h, path, func(*node) *node { return &n })
+			}
+		},
 	}
 }
 
@@ -237,12 +241,6 @@ func inParents(a, b string, do func(aFolder *os.Root, aName string, bFolder *os.
 	return inParent(a, func(aFolder *os.Root, aName string) error {
 		return inParent(b, func(bFolder *os.Root, bName string) error { return do(aFolder, aName, bFolder, bName) })
 	})
-}
-
-func foreseeSame(h host.Reader, from, to string) {
-	if n, err := find(h, from, false); err == nil {
-		foresee(h, to, func(*node) *node { return &n })
-	}
 }
 
 // Rename moves a file, link or folder. Between file systems it copies and then removes.
@@ -259,8 +257,11 @@ func Rename(from, to string) Change {
 			return Sequence(copying, Remove(from)).Apply(ctx, w)
 		},
 		Foresee: func(h host.Reader) {
-			foreseeSame(h, from, to)
-			Remove(from).Foresee(h)
+			if n, err := find(h, from, false); err == nil {
+				destination, _ := forecastOf(h).resolve(to, false) // It may lead through from.
+				Remove(from).Foresee(h)
+				foresee(h, destination.path, func(*node) *node { return &n })
+			}
 		},
 	}
 }

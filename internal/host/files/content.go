@@ -84,7 +84,8 @@ func (c Content) CopyTo(ctx context.Context, w io.Writer) error {
 	}
 	defer r.Close()
 	var digest hash.Hash
-	if c.sum != nil {
+	// A reader with CheckedSum itself fails at its end unless it had that sum.
+	if checked, ok := r.(interface{ CheckedSum() Sum }); c.sum != nil && (!ok || checked.CheckedSum() != *c.sum) {
 		digest = sha256.New()
 		w = io.MultiWriter(w, digest)
 	}

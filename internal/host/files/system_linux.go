@@ -3,6 +3,7 @@ package files
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -12,6 +13,22 @@ import (
 )
 
 func timesOf(raw *syscall.Stat_t) (accessed, changed syscall.Timespec) { return raw.Atim, raw.Ctim }
+
+// flushing starts a large file on its way to the disk as it is written, which shortens the final sync.
+func flushing(file *os.File) io.Writer { return &flusher{file: file} }
+
+type flusher struct {
+	file      *os.File
+	unflushed int
+}
+
+func (f *flusher) Write(p []byte) (int, error) {
+	if f.unflushed += len(p); f.unflushed > 4<<20 {
+		f.unflushed = 0
+		_ = unix.SyncFileRange(int(f.file.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE) // The final sync reports any failure.
+	}
+	return f.file.Write(p)
+}
 
 // inheritExtended gives a new file the ACL, security label and other extended attributes
 // of the one that it will replace.

@@ -88,7 +88,7 @@ func fill(ctx context.Context, file *os.File, c Content, a Attributes) error {
 	if err := setAttributes(file, a); err != nil {
 		return err
 	}
-	if err := c.CopyTo(ctx, file); err != nil {
+	if err := c.CopyTo(ctx, flushing(file)); err != nil {
 		return err
 	}
 	if a.Mode != nil && *a.Mode&(fs.ModeSetuid|fs.ModeSetgid) != 0 { // Writing can clear these.

@@ -48,7 +48,7 @@ var errUnclean = errors.New("Patch would not apply cleanly, no changes made")
 // isApplied tries both directions exactly before it tries either with fuzz,
 // which could apply an addition a second time.
 func (p patching) isApplied(ctx context.Context, h host.Reader) (applied bool, forward command.Result, err error) {
-	for _, fuzz := range [][]string{{"--dry-run", "--fuzz=0"}, {"--dry-run"}} {
+	for _, fuzz := range [][]string{{"--dry-run", "--fuzz=0"}, {"--dry-run", "--fuzz=1"}, {"--dry-run"}} {
 		if forward, err = h.Query(ctx, p.spec(fuzz...)); err != nil || forward.Code == 0 {
 			return false, forward, err
 		}
