@@ -60,17 +60,27 @@ func mergeDeep(dst, src *Map, lists bool, depth int) error {
 func joinLists(old, added *List) *List {
 	had := NewMap(old.Len())
 	for _, item := range old.Items {
-		if Hashable(item) {
+		if isScalar(item) {
 			had.Set(item, nil)
 		}
 	}
-	joined := NewList(slices.Clone(old.Items)...)
-	for _, item := range added.Items {
-		if Hashable(item) && had.Has(item) ||
-			!Hashable(item) && slices.ContainsFunc(old.Items, func(v Value) bool { return Equal(v, item) }) {
+	joined := &List{Items: slices.Clone(old.Items)}
+	for i := range old.Items {
+		joined.Origins = append(joined.Origins, old.Origin(i))
+	}
+	for i, item := range added.Items {
+		// A deferred value is never a repeat, as only its host can know what it is.
+		_, isDeferred := item.(*Deferred)
+		repeats := func(v Value) bool { return !isDeferred && TypeName(v) == TypeName(item) && Equal(v, item) }
+		if isScalar(item) && had.Has(item) || !isScalar(item) && slices.ContainsFunc(old.Items, repeats) {
 			continue
 		}
-		joined.Append(item)
+		joined.Items, joined.Origins = append(joined.Items, item), append(joined.Origins, added.Origin(i))
 	}
 	return joined
+}
+
+func isScalar(v Value) bool {
+	_, isObject := v.(Object)
+	return !isObject && Hashable(v)
 }
