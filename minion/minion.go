@@ -37,7 +37,7 @@ func Run(ctx context.Context, cfg *config.Minion, log *slog.Logger) error {
 		transport.Obey(wire.CheckJob, d.check),
 	})
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // Being stopped while waiting to be accepted is no failure.
+		return nil // Being stopped while waiting to be accepted is no failure.
 	} else if err != nil {
 		return err
 	}

@@ -87,12 +87,12 @@ func (s *Server) Hold(ctx context.Context, minion, job string) (*View, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	holds := append(s.holds[minion], hold{job[:min(len(job), 64)], view})
-	if len(holds) > maxHolds {
+	holds := s.holds[minion]
+	if len(holds) == maxHolds {
 		holds[0].view.Release()
 		holds = slices.Delete(holds, 0, 1)
 	}
-	s.holds[minion] = holds
+	s.holds[minion] = append(holds, hold{job[:min(len(job), 64)], view})
 	return view, nil
 }
 

@@ -17,10 +17,10 @@ func managed(name, source string) string {
 	return fmt.Sprintf("{{ grains['home'] }}/%s:\n  file.managed: [source: 'salt://%s']\n", name, source)
 }
 
-func (f *fleet) wantFile(id, name, want string) {
+func (f *fleet) wantFile(name, want string) {
 	f.t.Helper()
-	if got, err := os.ReadFile(f.path("hosts", id, name)); err != nil || string(got) != want {
-		f.t.Errorf("%s on %s: got %.40q, %v; want %.40q", name, id, got, err, want)
+	if got, err := os.ReadFile(f.path("hosts/a", name)); err != nil || string(got) != want {
+		f.t.Errorf("%s: got %.40q, %v; want %.40q", name, got, err, want)
 	}
 }
 
@@ -38,13 +38,13 @@ func TestARunSeesEveryEditBeforeItAndNoneDuringIt(t *testing.T) {
 	f.exec("a", "cp.get_file_str", "salt://small").want(t, "a", "two")
 	g.open()
 	f.finish(wait).want(t, "a", "{*")
-	f.wantFile("a", "small", "one")
-	f.wantFile("a", "large", large+"one")
+	f.wantFile("small", "one")
+	f.wantFile("large", large+"one")
 	if got, err := f.call("a", "state.apply", "app"); err != nil || got.Retcode != 0 {
 		t.Errorf("natron call: %s, %v", value.Str(got.Value), err)
 	}
-	f.wantFile("a", "small", "two")
-	f.wantFile("a", "large", large+"two")
+	f.wantFile("small", "two")
+	f.wantFile("large", large+"two")
 }
 
 func TestLinksInTheRootsAreFollowedButNeverIntoTheMastersOwn(t *testing.T) {
@@ -76,7 +76,7 @@ func TestLinksInTheRootsAreFollowedButNeverIntoTheMastersOwn(t *testing.T) {
 		}
 	}
 	apply("ntp/conf").want(t, "a", "{*'result': True")
-	f.wantFile("a", "got", "formula")
+	f.wantFile("got", "formula")
 	f.exec("a", "cp.list_master").want(t, "a", "['ntp/conf']")
 }
 

@@ -33,10 +33,10 @@ func (f *fleet) credentials(folder string) *tls.Config {
 	return identity.TLS()
 }
 
-func (f *fleet) dial(credentials *tls.Config, id string) (*transport.Conn, error) {
+func (f *fleet) dialAsA(credentials *tls.Config) (*transport.Conn, error) {
 	conn, err := transport.Dial(f.t.Context(), transport.Client{
 		Master: fmt.Sprint("127.0.0.1:", f.port), TLS: credentials,
-		Self: transport.NewAddress(transport.Minion(id)), Log: slog.New(slog.DiscardHandler),
+		Self: transport.NewAddress(transport.Minion("a")), Log: slog.New(slog.DiscardHandler),
 	})
 	if err == nil {
 		f.t.Cleanup(conn.Close)
@@ -72,7 +72,7 @@ func TestAMinionCannotGetAnothersPillar(t *testing.T) {
 	f := startFleet(t, "", "a", "b")
 	f.writeSecrets()
 	f.write("pillar/top.sls", "base:\n  '*':\n    - {{ grains['id'] }}\n  'G@id:b': [b]\n")
-	conn, err := f.dial(f.credentials("a"), "a")
+	conn, err := f.dialAsA(f.credentials("a"))
 	must(t, err)
 	claim, _ := wire.Pack(value.MapOf("id", "b", "role", "a"))
 	_, err = ask(t, conn, wire.SayHello, wire.Hello{Grains: claim})
@@ -125,7 +125,7 @@ func TestAMinionCannotSeeAnothersJobsNorSpeakAsIt(t *testing.T) {
 func TestAResultCountsOnlyFromWhereTheJobWasSent(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, "", "a", "b")
-	conn, err := f.dial(f.credentials("a"), "a")
+	conn, err := f.dialAsA(f.credentials("a"))
 	must(t, err)
 	g := f.gate()
 	wait := f.start(compound("b", "cmd.run", g.command()), nil)
@@ -143,7 +143,7 @@ func TestAResultCountsOnlyFromWhereTheJobWasSent(t *testing.T) {
 func TestAMinionCannotMakeAnOperatorsRequests(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, "", "a")
-	conn, err := f.dial(f.credentials("a"), "a")
+	conn, err := f.dialAsA(f.credentials("a"))
 	must(t, err)
 	_, submitted := ask(t, conn, wire.SubmitJob, wire.Submission{Target: "*", Call: wire.Call{Function: "test.ping"}})
 	_, ran := ask(t, conn, wire.CallRunner, wire.Call{Function: "manage.up"})
@@ -170,9 +170,9 @@ func TestAProtocolMismatchIsAnsweredInWordsAndOnlyToTheSender(t *testing.T) {
 	f.exec("a", "test.ping").want(t, "a", "True")
 }
 
-func (f *fleet) awaitKey(id string, state keys.State) {
-	eventually(f.t, fmt.Sprint("a key of ", id, " is ", state), func() bool {
-		result, err := f.operator.Run(f.t.Context(), request("key.show", id))
+func (f *fleet) awaitKey(state keys.State) {
+	eventually(f.t, fmt.Sprint("a key is ", state), func() bool {
+		result, err := f.operator.Run(f.t.Context(), request("key.show", "*"))
 		must(f.t, err)
 		listing, err := trust.ReadAnswer[trust.Listing](result.Value)
 		must(f.t, err)
@@ -192,11 +192,11 @@ func TestAPendingOrRejectedMinionGetsNothing(t *testing.T) {
 	f := startMaster(t, "")
 	f.writeSecrets()
 	f.minion("a", "a").start()
-	f.awaitKey("a", keys.Pending)
+	f.awaitKey(keys.Pending)
 	f.wantNothingFor("a")
 	f.exec("*", "test.ping").want(t)
 	f.run("key.reject", "a")
-	f.awaitKey("a", keys.Rejected)
+	f.awaitKey(keys.Rejected)
 	f.wantNothingFor("a")
 	f.exec("a", "test.ping").want(t)
 }
@@ -206,12 +206,12 @@ func TestADeletedKeyGetsNothingEvenWhenItsNameIsAcceptedAgain(t *testing.T) {
 	f := startMaster(t, "")
 	f.writeSecrets()
 	old := f.minion("old", "a").start()
-	f.awaitKey("a", keys.Pending)
+	f.awaitKey(keys.Pending)
 	f.run("key.accept", "a")
 	f.awaitUp("a")
 	f.exec("a", "grains.setval", "rack", "r7").want(t, "a", "{'rack': 'r7'}")
 	credentials, g := f.credentials("old"), f.gate()
-	conn, err := f.dial(credentials, "a")
+	conn, err := f.dialAsA(credentials)
 	must(t, err)
 	wait := f.start(compound("a", "cmd.run", g.command()), nil)
 	g.awaitEntry()
@@ -219,18 +219,18 @@ func TestADeletedKeyGetsNothingEvenWhenItsNameIsAcceptedAgain(t *testing.T) {
 	f.run("key.delete", "a")
 	<-conn.Done()
 	f.finish(wait).want(t, "a", "lost")
-	f.awaitKey("a", keys.Pending) // The daemon asks again.
+	f.awaitKey(keys.Pending) // The daemon asks again.
 	old.stop()
 	f.run("key.delete", "a")
 	f.minion("new", "a").start()
-	f.awaitKey("a", keys.Pending)
+	f.awaitKey(keys.Pending)
 	f.run("key.accept", "a")
 	f.awaitUp("a")
 
 	old.start()
-	f.awaitKey("a", keys.Denied)
+	f.awaitKey(keys.Denied)
 	f.wantNothingFor("old")
-	if _, err := f.dial(credentials, "a"); !errors.Is(err, transport.ErrRefused) {
+	if _, err := f.dialAsA(credentials); !errors.Is(err, transport.ErrRefused) {
 		t.Errorf("the old certificate: %v", err)
 	}
 	f.exec("a", "grains.get", "home").want(t, "a", f.path("hosts/new"))

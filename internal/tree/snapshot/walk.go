@@ -152,7 +152,7 @@ func (w *walk) visitFolder(ctx context.Context, f File, parent *os.Root, real st
 		children, err = fs.ReadDir(root.FS(), ".")
 	}
 	if w.record(f, err); err != nil {
-		return nil //nolint:nilerr // It is recorded, and fails only those who use this folder.
+		return nil // It is recorded, and fails only those who use this folder.
 	}
 	return w.visitAll(ctx, place{root, real, f.Name, append(ancestors, real)}, children)
 }
