@@ -160,8 +160,8 @@ func (o Owner) describe(changes *value.Map, differing files.Attributes) *value.M
 	return changes
 }
 
-// ownFile describes the owner that a new file has by default.
-func ownFile() files.Info { return files.Info{UID: os.Geteuid(), GID: os.Getegid()} }
+// ownFile is what a new file's owner and mode are reported as changes from.
+func ownFile() files.Info { return files.Info{UID: os.Geteuid(), GID: os.Getegid(), Mode: 0o600} }
 
 // Expand replaces a leading ~ or ~user with that home folder.
 func Expand(ctx context.Context, h host.Reader, name string) (string, error) {

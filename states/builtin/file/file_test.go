@@ -110,11 +110,12 @@ func TestTypesConform(t *testing.T) {
 			texts{"d/a": "mode drwx------", "d/a/f": "mode -r--------"}},
 		"data": {texts{"m": "keep: 1\n"}, `
 			file.serialize m: dataset: {a: [1]}, merge_if_exists: True
+			file.serialize j: dataset: [é], serializer: json
 			file.decode d: encoded_data: AP8=
 			file.managed e: contents: é, encoding: latin-1
 			file.managed bin: contents: !!binary aGk=
 			file.mknod p: ntype: p`,
-			texts{"m": "a:\n- 1\nkeep: 1\n", "d": "\x00\xff", "e": "\xe9\n", "bin": "hi"}},
+			texts{"m": "a:\n- 1\nkeep: 1\n", "j": "[\n  \"é\"\n]\n", "d": "\x00\xff", "e": "\xe9\n", "bin": "hi"}},
 		"sweeping": {texts{"t/big": "12345", "t/small": "1", "t/d/big": "12345", "r/2020-01-01": "", "r/2020-01-02": "", "r/2020-02-05": "", "r/notes": ""}, `
 			file.tidied t: size: 5
 			file.pruned t: ignore_errors: True

@@ -93,15 +93,15 @@ func (s *Serialize) update(ctx context.Context, env states.Env, p *placement) (_
 }
 
 func (s *Serialize) options() *value.Map {
-	options, encoded := value.NewMap(4), s.Encoding.Encoding != ""
+	options := value.NewMap(4)
 	switch s.format() {
 	case "yaml":
 		options = value.MapOf("default_flow_style", false)
-		if encoded {
+		if s.Encoding.Encoding != "" {
 			options.Set("allow_unicode", true)
 		}
 	case "json":
-		options = value.MapOf("indent", 2, "separators", value.Tuple{",", ": "}, "sort_keys", true, "ensure_ascii", !encoded)
+		options = value.MapOf("indent", 2, "separators", value.Tuple{",", ": "}, "sort_keys", true, "ensure_ascii", false)
 	}
 	options.Update(s.SerializerOpts)
 	return options
