@@ -75,9 +75,9 @@ func (m *merged) add(rule Rule) {
 		if !rule.namesKind {
 			rule.Kind = earlier.Kind
 		}
-		rule.Items = append(earlier.Items, slices.DeleteFunc(rule.Items, func(item Item) bool {
+		rule.Items = slices.Concat(earlier.Items, slices.DeleteFunc(rule.Items, func(item Item) bool {
 			return item.SLS != "" && slices.ContainsFunc(earlier.Items, func(had Item) bool { return had.SLS == item.SLS })
-		})...)
+		}))
 	}
 	s.rules[place] = rule
 }
