@@ -128,3 +128,24 @@ func TestSSHKeys(t *testing.T) {
 	h.Conform("localhost: {ssh_known_hosts.absent: [user: root]}")
 	h.Expect("ssh-keygen -F localhost", "")
 }
+
+// BenchmarkNothingToChange times the whole command for 500 users, each with a key, and 500 packages.
+func BenchmarkNothingToChange(b *testing.B) {
+	h := debian.Boot(b, debian.Image{})
+	h.Sh(`for i in $(seq 500); do
+		echo "u$i:x:$((2000+i)):100::/home/u$i:/bin/sh" >>/etc/passwd; mkdir /home/u$i
+		printf 'Package: p%s\nStatus: install ok installed\nVersion: 1.0\nArchitecture: all\nMaintainer: none\nDescription: test\n\n' $i >>/var/lib/dpkg/status
+	done`)
+	const sls = `{% for i in range(1, 501) %}
+		u{{ i }}:
+		  user.present: [uid: {{ 2000 + i }}, groups: [], shell: /bin/sh]
+		  ssh_auth.present: [user: u{{ i }}, name: AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA]
+		p{{ i }}: pkg.installed
+		{% endfor %}`
+	h.Apply(sls).Succeed(b, "first run")
+	for b.Loop() {
+		if changed := h.Apply(sls).Succeed(b, "run").Changed(); len(changed) > 0 {
+			b.Fatalf("changed %s", changed)
+		}
+	}
+}

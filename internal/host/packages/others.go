@@ -70,7 +70,7 @@ func (apk) offers(ctx context.Context, h host.Reader, names []string, o Options)
 }
 
 func (apk) provider(ctx context.Context, h host.Reader, name string) (string, error) {
-	out, err := answer(ctx, h, command.Tool("apk", "info", "-e", name), 1)
+	out, err := answer(ctx, h, command.Tool("apk", "info", "-e", name), "WARNING")
 	return lastWord(out, 1), err
 }
 
@@ -110,7 +110,7 @@ func (apk) verdict(result command.Result) verdict {
 type pacman struct{}
 
 func (pacman) list(ctx context.Context, h host.Reader) (*Database, error) {
-	out, err := answer(ctx, h, command.Tool("pacman", "-Q"), 1)
+	out, err := answer(ctx, h, command.Tool("pacman", "-Q"), "warning: database file")
 	db := newDatabase()
 	for _, row := range rows(out, 2) {
 		db.add(row[0], row[1])
@@ -141,7 +141,7 @@ func (pacman) offers(ctx context.Context, h host.Reader, _ []string, o Options) 
 }
 
 func (pacman) provider(ctx context.Context, h host.Reader, name string) (string, error) {
-	out, err := answer(ctx, h, command.Tool("pacman", "-Qq", name), 1)
+	out, err := answer(ctx, h, command.Tool("pacman", "-Qq", name), "was not found")
 	return lastWord(out, 1), err
 }
 
@@ -179,14 +179,13 @@ func (pacman) verdict(result command.Result) verdict {
 // freeBSD is pkg(8).
 type freeBSD struct{}
 
-// list exits with 1 where pkg has not been bootstrapped, and so nothing is installed.
+// notBootstrapped is what a new host says, where nothing is installed, not even pkg.
+const notBootstrapped = "not yet installed"
+
 func (freeBSD) list(ctx context.Context, h host.Reader) (*Database, error) {
-	out, err := answer(ctx, h, command.Tool("pkg", "query", "-a", "%n %v %o %k"), 1)
+	out, err := answer(ctx, h, command.Tool("pkg", "query", "-a", "%n %v %o %k"), notBootstrapped)
 	db := newDatabase()
 	for _, row := range rows(out, 4) {
-		if len(row) > 4 { // The offer to bootstrap.
-			continue
-		}
 		db.add(row[0], row[1])
 		if db.origins[row[2]] = row[0]; row[3] == "1" {
 			db.held = append(db.held, row[0])
@@ -200,7 +199,7 @@ func (freeBSD) compare(ctx context.Context, h host.Reader, a, b string) (int, er
 }
 
 func (freeBSD) offers(ctx context.Context, h host.Reader, names []string, o Options) (map[string]Offer, error) {
-	out, err := answer(ctx, h, argv.Of("pkg", "rquery", "-U").Option("-r", o.FromRepo).Add("%n %v %o").Add(names...).Tool(), 1)
+	out, err := answer(ctx, h, argv.Of("pkg", "rquery", "-U").Option("-r", o.FromRepo).Add("%n %v %o").Add(names...).Tool(), notBootstrapped)
 	offers := map[string]Offer{}
 	for _, row := range rows(out, 3) {
 		addOffer(offers, row[0], row[1])

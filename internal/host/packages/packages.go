@@ -163,13 +163,13 @@ func rows(out string, fewest int) (all [][]string) {
 	return all
 }
 
-// answer returns what a query printed. It may exit with none, to say that it found nothing.
-func answer(ctx context.Context, h host.Reader, spec command.Spec, none int) (string, error) {
+// answer returns what a query printed. Exiting with 1, in silence or with the given words, says that it found nothing.
+func answer(ctx context.Context, h host.Reader, spec command.Spec, nothing string) (string, error) {
 	result, err := h.Query(ctx, spec)
-	if err == nil && result.Code != none {
-		err = result.Err()
+	if err != nil || result.Code == 1 && (result.Stderr == "" || strings.Contains(result.Stdout+result.Stderr, nothing)) {
+		return "", err
 	}
-	return result.Stdout, err
+	return result.Stdout, result.Err()
 }
 
 func addOffer(offers map[string]Offer, name, version string) {

@@ -79,12 +79,9 @@ func (d dnf) base(o Options) argv.List {
 
 // offers reads rows of name.arch, version and repository. A long name pushes the rest of its row to the next line.
 func (d dnf) offers(ctx context.Context, h host.Reader, names []string, o Options) (map[string]Offer, error) {
-	result, err := h.Query(ctx, d.base(o).Add("list", "--showduplicates").Add(names...).Tool())
-	if err == nil && !strings.Contains(strings.ToLower(result.Stderr), "no matching packages") {
-		err = result.Err()
-	}
+	out, err := answer(ctx, h, d.base(o).Add("list", "--showduplicates").Add(names...).Tool(), "No matching")
 	offers := map[string]Offer{}
-	for _, row := range rows(strings.ReplaceAll(result.Stdout, "\n ", " "), 3) {
+	for _, row := range rows(strings.ReplaceAll(out, "\n ", " "), 3) {
 		if at := strings.LastIndexByte(row[0], '.'); at > 0 && len(row) == 3 && row[0][at+1:] != "src" {
 			addOffer(offers, rpmName(h, row[0][:at], row[0][at+1:]), row[1])
 		}

@@ -91,7 +91,7 @@ func (m Manager) Wants(pkgs Pairs, version string, names ...string) ([]Want, err
 	}
 	for i := range wants {
 		w := &wants[i]
-		if w.Version = strings.TrimSpace(w.Version); w.Version == "None" {
+		if w.Version = strings.TrimSpace(w.Version); w.Version == "None" || strings.EqualFold(w.Version, "false") { // As templates print no version.
 			w.Version = ""
 		}
 		if at := strings.IndexAny(w.Name, "<>="); at > 0 && w.Version == "" && !strings.Contains(w.Name, "(") {
