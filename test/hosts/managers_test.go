@@ -15,7 +15,8 @@ const rpmVersions = `rpm -qa --qf '%{NAME} %{VERSION}-%{RELEASE}\n' | sort`
 func bootWithRPMs(t *testing.T, family string, manager ...string) *debian.Host {
 	h := debian.Boot(t, debian.Image{Installed: append(manager, "rpm", "createrepo-c")})
 	h.Configure("grains: {os_family: " + family + ", osarch: " + h.Sh("uname -m") + "}")
-	h.Ignore = []string{"/var/lib/dnf", "/var/lib/rpm", "/var/lib/zypp", "/root/.rpmdb"} // Even reading them writes there.
+	h.Ignore = []string{"/var/lib/dnf", "/var/lib/rpm", "/var/lib/zypp", "/srv/rpms"} // Even reading writes there, or makes hard links.
+	h.Write("/etc/rpm/macros", "%_dbpath /var/lib/rpm\n")                             // Debian moves it to the home folder.
 	h.Sh(`mkdir /srv/rpms; cd /srv/rpms; for p in tool=1.9 tool=1.10 tool=2.0 extra=1.0; do
 		printf 'Name: %s\nVersion: %s\nRelease: 1\nSummary: test\nLicense: none\nBuildArch: noarch\n%%description\n%%files\n' ${p%=*} ${p#*=} >/tmp/spec
 		rpmbuild --quiet -bb -D '_rpmdir /srv/rpms' /tmp/spec
@@ -38,7 +39,7 @@ func conformRPM(h *debian.Host, repolist string) {
 func TestDnf(t *testing.T) {
 	t.Parallel()
 	h := bootWithRPMs(t, "RedHat", "dnf", "dnf-plugins-core")
-	h.Sh(`mkdir -p /etc/dnf/vars /etc/dnf/plugins; echo 1 >/etc/dnf/vars/releasever; touch /etc/dnf/plugins/versionlock.list`)
+	h.Sh(`mkdir -p /etc/dnf/vars; echo 1 >/etc/dnf/vars/releasever; rm /usr/lib/python3/dist-packages/dnf-plugins/local.py`)
 	conformRPM(h, "dnf -q repolist 2>&1")
 }
 
@@ -58,6 +59,7 @@ func TestPacman(t *testing.T) {
 			tar -czf tool-` + version + `-any.pkg.tar.gz .PKGINFO; repo-add -q vendor.db.tar.gz tool-` + version + `-any.pkg.tar.gz`)
 	}
 	publish("1.9-1")
+	h.Expect("pacman -Q", "") // Its first run makes the database.
 	h.Conform("vendor: {pkgrepo.managed: [baseurl: 'file:///srv/arch']}\ntool: pkg.installed")
 	h.Expect("pacman -Q", "tool 1.9-1")
 	publish("1.10-1")
