@@ -44,13 +44,6 @@ func (p Principal) From(kind string) string { return p.subject("from.", kind) }
 // To is the subject on which p gets one kind of message from the master.
 func (p Principal) To(kind string) string { return p.subject("to.", kind) }
 
-// Inbox is the prefix of the subjects on which p gets answers.
-func (p Principal) Inbox() string { return p.To("inbox") }
-
-// OwnsInbox reports whether the master may answer p on reply. The broker does not check
-// reply subjects, so a sender can name anything there, such as another minion's jobs.
-func (p Principal) OwnsInbox(reply string) bool { return strings.HasPrefix(reply, p.To("inbox.")) }
-
 func (p Principal) subject(direction, kind string) string {
 	return direction + string(p.Role) + "." + EncodeID(p.Name) + "." + kind
 }

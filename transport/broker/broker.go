@@ -149,9 +149,6 @@ func (b *Broker) Admit() { b.gate.open() }
 // Addr is where the broker listens.
 func (b *Broker) Addr() net.Addr { return b.server.Addr() }
 
-// Online reports whether p has a connection.
-func (b *Broker) Online(p transport.Principal) bool { return len(b.gate.connectionsOf(p)) > 0 }
-
 // Kick closes p's connections. Call it after Authorize has begun to refuse p.
 func (b *Broker) Kick(p transport.Principal) {
 	b.gate.settle()

@@ -44,7 +44,7 @@ func Apply(ctx context.Context, address string, config *tls.Config, key *ecdsa.P
 	for answered := false; ; answered = true {
 		message, err := answers.NextMsgWithContext(ctx)
 		if err != nil && answered {
-			return nil //nolint:nilerr // Every wait ends with the master hanging up.
+			return nil // Every wait ends with the master hanging up.
 		} else if err != nil {
 			return fmt.Errorf("the master did not answer: %w", err)
 		}

@@ -18,8 +18,8 @@ import (
 
 // The CA is listed as Salt lists the master's key, where scripts look for master_finger.
 const (
-	local   keys.State = "local"
-	caAlias            = "master.pub"
+	local   = keys.State("local")
+	caAlias = "master.pub"
 )
 
 // section is how Salt shows the keys of one state.
