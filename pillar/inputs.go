@@ -1,7 +1,6 @@
 package pillar
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -103,7 +102,6 @@ type recorder struct {
 	// seen holds the answers that files gave, as a file can change while it is being rendered.
 	seen     map[input]string
 	bytes    int  // Of the files that were read.
-	chance   bool // A file names random or lipsum, which are Jinja's own and so do not tell the scope.
 	volatile bool // It read something that cannot be asked again.
 }
 
@@ -177,7 +175,6 @@ func (t recordedTree) Sum(ctx context.Context, name string) (tree.Sum, error) {
 func (t recordedTree) Read(ctx context.Context, name string) ([]byte, error) {
 	data, err := t.tree.Read(ctx, name)
 	t.recorder.bytes += len(data)
-	t.recorder.chance = t.recorder.chance || bytes.Contains(data, []byte("random")) || bytes.Contains(data, []byte("lipsum"))
 	t.record(contentsInput, name)(sumAnswer(sha256.Sum256(data), err))
 	return data, err
 }

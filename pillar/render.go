@@ -22,7 +22,7 @@ func (c *compiler) render(ctx context.Context, file render.File) (value.Value, e
 func (c *compiler) renderInto(ctx context.Context, r *recorder, file render.File) (value.Value, error) {
 	s, recorded := c.isolate(r, file, c.grains.Copy())
 	data, err := render.SLS(ctx, s, recorded)
-	r.volatile = r.volatile || r.chance || s.Observed()
+	r.volatile = r.volatile || s.Observed()
 	if err != nil {
 		return nil, err
 	}
