@@ -75,6 +75,10 @@ linters:
               desc: the language knows nothing of Salt
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # The type's own comment documents a function or a state.
+      - linters: [revive]
+        text: 'exported method \w+\.(Call|Run|Plan|React|DecodeArg) should have comment'
 
 formatters:
   enable: [gofmt]
