@@ -94,7 +94,7 @@ func (a Archive) openInZip(f *zip.File) (io.Reader, error) {
 	}
 	check := byte(f.CRC32 >> 24)
 	if f.Flags&flagTrailing != 0 {
-		check = byte(f.ModifiedTime >> 8) //nolint:staticcheck // The format checks against this very field.
+		check = byte(f.ModifiedTime >> 8)
 	}
 	if a.Password == "" || header[encryptionHeaderSize-1] != check {
 		return nil, errPassword

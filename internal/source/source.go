@@ -50,10 +50,11 @@ type File struct {
 	spec    Spec
 	tree    tree.Tree // Set for salt://.
 	saltenv string
-	remote  *url.URL // Set for http and https.
-	name    string   // In the tree or on this host.
-	size    int64
-	hash    *Hash // Spec.Hash, once resolved.
+	remote  *url.URL      // Set for http and https.
+	name    string        // In the tree or on this host.
+	size    int64         // In the tree.
+	local   files.Content // On this host.
+	hash    *Hash         // Spec.Hash, once resolved.
 }
 
 // Fetch finds a source and returns its content.
@@ -154,11 +155,14 @@ func InTree(s *call.Scope, spec Spec, t tree.Tree, saltenv string, entry tree.En
 }
 
 func (f *File) findOnHost(path string) error {
-	_, info, err := files.Open(f.scope.Host, path)
+	content, info, err := files.Open(f.scope.Host, path)
 	if files.IsMissing(err) {
 		return fmt.Errorf("local file source %s: %w", path, fs.ErrNotExist)
 	}
-	f.name, f.size, f.Mode = path, info.Size, info.Mode&files.ModeBits
+	if err == nil {
+		_, err = files.Resolve(f.scope.Host, path) // A user's link must not have root's file copied.
+	}
+	f.name, f.local, f.Mode = path, content, info.Mode&files.ModeBits
 	return err
 }
 
@@ -236,7 +240,7 @@ func (f *File) checked(ctx context.Context) (content files.Content, err error) {
 		}
 		content = files.Stream(f.size, (*files.Sum)(&sum), func(ctx context.Context) (io.ReadCloser, error) { return f.tree.Open(ctx, f.name) })
 	default:
-		content = files.ContentOf(f.scope.Host, f.name, files.Info{Size: f.size})
+		content = f.local
 	}
 	return content, f.verify(ctx, content, want)
 }

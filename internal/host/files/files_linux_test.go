@@ -158,6 +158,16 @@ func TestAUsersLinkLeadsOnlyToThatUsersFiles(t *testing.T) {
 	}
 }
 
+func TestAFileSwappedForALinkAfterItWasLookedAtIsNotRead(t *testing.T) {
+	path, private, h := filepath.Join(t.TempDir(), "f"), filepath.Join(t.TempDir(), "private"), newHost().Reader
+	must(t, os.WriteFile(path, nil, 0o644), os.WriteFile(private, []byte("secret"), 0o600))
+	content, _, err := files.Open(h, path)
+	must(t, err, os.Remove(path), os.Symlink(private, path))
+	if data, err := content.Read(t.Context()); err == nil {
+		t.Errorf("read %q", data)
+	}
+}
+
 func describe(t *rapid.T, h host.Reader, top string) map[string]string {
 	found := map[string]string{}
 	must(t, files.Walk(h, top, func(path string, info files.Info) error {
@@ -172,11 +182,8 @@ func describe(t *rapid.T, h host.Reader, top string) map[string]string {
 }
 
 func TestTheForecastAgreesWithTheRealChanges(t *testing.T) {
-	scratch := t.TempDir()
 	rapid.Check(t, func(r *rapid.T) {
-		done, doneErr := os.MkdirTemp(scratch, "")
-		foreseen, err := os.MkdirTemp(scratch, "")
-		must(r, doneErr, err)
+		done, foreseen := t.TempDir(), t.TempDir()
 		w, dry := newHost(), newHost()
 		names := rapid.SampledFrom([]string{"a", "b", "c", "a/a", "a/b", "b/a", "a/a/c"})
 		onDisk := rapid.IntRange(0, 8).Draw(r, "onDisk")

@@ -77,14 +77,28 @@ func ContentOf(h host.Reader, path string, info Info) Content {
 		if err != nil {
 			return nil, err
 		}
-		return openToRead(path)
+		return openToRead(path, info)
 	})
 }
 
-// openToRead does not block, so that a pipe put in a file's place cannot hang a run.
-func openToRead(path string) (io.ReadCloser, error) {
-	return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+// openToRead does not block, so that a pipe put in a file's place cannot hang a run. It opens only
+// the file that was looked at, so that a link swapped in since cannot have another one copied.
+func openToRead(path string, want Info) (io.ReadCloser, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	stat, err := file.Stat()
+	if err == nil && want.Inode != 0 && !infoOf(stat).IsSame(want) {
+		err = &fs.PathError{Op: "open", Path: path, Err: errReplaced}
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
 }
+
+var errReplaced = errors.New("the file was replaced while it was being read")
 
 // Open returns the content of the plain file that path leads to.
 func Open(h host.Reader, path string) (Content, Info, error) {
@@ -95,13 +109,19 @@ func Open(h host.Reader, path string) (Content, Info, error) {
 	return ContentOf(h, path, info), info, err
 }
 
-// Read returns a whole plain file.
+// Read returns a whole plain file, even if another program is just replacing it.
 func Read(h host.Reader, path string) ([]byte, error) {
-	content, _, err := Open(h, path)
-	if err != nil {
-		return nil, err
+	attempts := 3
+	for {
+		content, _, err := Open(h, path)
+		if err != nil {
+			return nil, err
+		}
+		if data, err := content.Read(context.Background()); !errors.Is(err, errReplaced) || attempts == 0 {
+			return data, err
+		}
+		attempts--
 	}
-	return content.Read(context.Background())
 }
 
 // Entry is something in a folder.

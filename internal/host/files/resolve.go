@@ -62,31 +62,33 @@ func (r *resolver) walk(path string, follow bool) error {
 }
 
 func (r *resolver) step(name string, follow bool) error {
-	next := filepath.Join(r.path, name)
-	switch {
-	case r.missing != nil && name == "..":
+	r.path = filepath.Join(r.path, name)
+	switch beyond := r.missing != nil; {
+	case beyond && name == "..":
 		return r.missing
-	case r.missing != nil || name == ".":
+	case beyond || name == ".":
+		return nil
 	case name == "..":
 		r.trail = r.trail[:max(len(r.trail)-1, 1)]
-	default:
-		child, err := r.last().child(name)
-		switch {
-		case IsMissing(err):
-			r.missing = err
-		case err != nil:
-			return err
-		case follow && child.info.IsLink():
-			return r.followLink(next, child)
-		default:
-			r.trail = append(r.trail, child)
-		}
+		return nil
 	}
-	r.path = next
+	child, err := r.last().child(name)
+	switch {
+	case IsMissing(err):
+		r.missing = err
+	case err != nil:
+		return err
+	case follow && child.info.IsLink():
+		return r.followLink(child)
+	default:
+		r.trail = append(r.trail, child)
+	}
 	return nil
 }
 
-func (r *resolver) followLink(path string, link *node) error {
+func (r *resolver) followLink(link *node) error {
+	path := r.path
+	r.path = filepath.Dir(path)
 	if r.links++; r.links > maxLinks {
 		return &fs.PathError{Op: "resolve", Path: path, Err: syscall.ELOOP}
 	}

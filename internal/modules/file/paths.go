@@ -31,7 +31,7 @@ type Dirname struct{ Subject }
 // Call implements call.Query.
 func (f Dirname) Call(context.Context, *call.Scope) (value.Value, error) {
 	folder, _ := filepath.Split(f.Path)
-	if trimmed := strings.TrimRight(folder, "/"+string(filepath.Separator)); trimmed != filepath.VolumeName(folder) {
+	if trimmed := strings.TrimRightFunc(folder, func(c rune) bool { return c == '/' || c == filepath.Separator }); trimmed != filepath.VolumeName(folder) {
 		return trimmed, nil
 	}
 	return folder, nil

@@ -57,7 +57,7 @@ func (e Editing) Plan(ctx context.Context, s *call.Scope) (states.Plan, error) {
 	case !t.found && e.Missing == Fail:
 		return states.Plan{}, host.Absentf("%s: file not found", e.Name)
 	}
-	before, after, err := e.texts(h, t)
+	before, after, err := e.texts(ctx, h, t)
 	if err != nil {
 		return states.Plan{}, err
 	}
@@ -76,9 +76,12 @@ func (e Editing) Plan(ctx context.Context, s *call.Scope) (states.Plan, error) {
 	return plan, nil
 }
 
-func (e Editing) texts(h host.Reader, t target) (before, after string, err error) {
+func (e Editing) texts(ctx context.Context, h host.Reader, t target) (before, after string, err error) {
+	if err := t.refuseUnlessReplaceable(); err != nil {
+		return "", "", err
+	}
 	if t.found {
-		data, err := files.Read(h, t.path)
+		data, err := t.content(h).Read(ctx)
 		if err != nil {
 			return "", "", err
 		}

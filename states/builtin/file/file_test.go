@@ -207,6 +207,14 @@ func TestAFileWithASecretShowsNoDiff(t *testing.T) {
 	}
 }
 
+func TestANewFileWithAMarkedSecretIsPrivate(t *testing.T) {
+	h := newHost(t, nil)
+	h.Conform(sls(`
+		file.managed private: contents: !secret tangerine-7731
+		file.managed shared: contents: !secret tangerine-7731, mode: 640`))
+	wantFiles(t, h, texts{"private": "mode -rw-------", "shared": "mode -rw-r-----"})
+}
+
 func TestACLsAreSetAndOutliveNewContent(t *testing.T) {
 	if _, err := exec.LookPath("getfacl"); err != nil {
 		t.Skip("there is no getfacl to check with")

@@ -107,7 +107,7 @@ func (s *Patch) planFolder(ctx context.Context, h host.Reader, folder string, p 
 		p.options = append(p.options, "-p"+strconv.Itoa(*s.Strip))
 	}
 	p.options = append(p.options, "--directory="+folder)
-	if _, err := os.Stat(folder); err != nil { // The program sees no folder that a dry run has only foreseen.
+	if _, err := os.Stat(folder); files.IsMissing(err) { // The program sees no folder that a dry run has only foreseen.
 		return Doing(value.NewMap(0), patchDone, patchPending), nil
 	}
 	applied, trial, err := p.isApplied(ctx, h)

@@ -10,11 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/call"
-	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/files"
 	"github.com/natron-cm/natron/internal/source"
 	"github.com/natron-cm/natron/internal/tree"
@@ -236,9 +233,6 @@ func (r *recursion) folderUpdate(folder string) (update, error) {
 	return update{described: value.MapOf(folder, newDirectory()), change: create}, nil
 }
 
-// workers is how many files are compared or written at once. Most of a write is waiting for the disk.
-const workers = 8
-
 func (r *recursion) planLeaves(ctx context.Context, l listing, plan *states.Plan) error {
 	names := slices.Sorted(maps.Keys(l.leaves))
 	paths, updates := make([]string, len(names)), make([]update, len(names))
@@ -311,59 +305,4 @@ func (r *recursion) planCleaning(ctx context.Context, l listing, plan *states.Pl
 		plan.Add(described, change.Apply).Foresee = change.Foresee
 	}
 	return err
-}
-
-// batch is one step that updates many paths at once.
-type batch struct {
-	paths   []string
-	updates []update
-}
-
-func (b batch) addTo(plan *states.Plan) {
-	if len(b.paths) == 0 {
-		return
-	}
-	preview := value.NewMap(len(b.paths))
-	changes := make([]files.Change, len(b.paths))
-	for i, u := range b.updates {
-		if changes[i] = u.change; u.preview == nil {
-			u.preview = u.described
-		}
-		preview.Set(b.paths[i], u.preview)
-	}
-	plan.AddReporting(preview, b.apply).Foresee = files.Sequence(changes...).Foresee
-}
-
-// apply reports what was done even if some of it fails.
-func (b batch) apply(ctx context.Context, w host.Writer) (states.Outcome, error) {
-	done := make([]bool, len(b.paths))
-	err := inParallel(ctx, workers, len(b.paths), func(i int) error {
-		err := b.updates[i].change.Apply(ctx, w)
-		done[i] = err == nil
-		return err
-	})
-	described := value.NewMap(len(b.paths))
-	for i, path := range b.paths {
-		if done[i] {
-			described.Set(path, b.updates[i].described)
-		}
-	}
-	return states.Outcome{Changes: described}, err
-}
-
-// inParallel calls do for 0 to count-1, and starts no more calls once one has failed.
-func inParallel(ctx context.Context, limit, count int, do func(i int) error) error {
-	group, failed := errgroup.WithContext(ctx)
-	limit = min(limit, count)
-	for first := range limit {
-		group.Go(func() error {
-			for i := first; i < count && failed.Err() == nil; i += limit {
-				if err := do(i); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	return errors.Join(group.Wait(), ctx.Err())
 }
