@@ -6,9 +6,10 @@ import (
 	"github.com/natron-cm/natron/internal/modules/defaults"
 	"github.com/natron-cm/natron/internal/modules/hashutil"
 	"github.com/natron-cm/natron/internal/modules/log"
+	"github.com/natron-cm/natron/internal/modules/postgres"
 	"github.com/natron-cm/natron/internal/modules/slsutil"
 )
 
 func renderFunctions() [][]call.Function {
-	return [][]call.Function{alternatives.Functions(), defaults.Functions(), hashutil.Functions(), log.Functions(), slsutil.Functions()}
+	return [][]call.Function{alternatives.Functions(), defaults.Functions(), hashutil.Functions(), log.Functions(), postgres.Functions(), slsutil.Functions()}
 }

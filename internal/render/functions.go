@@ -3,6 +3,7 @@ package render
 import (
 	"iter"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -21,10 +22,22 @@ func (functions) Repr() string     { return "<salt>" }
 // Item serves salt['mod.fn'] and 'mod.fn' in salt.
 func (f functions) Item(key value.Value) (value.Value, bool) {
 	name, _ := key.(string)
-	if _, ok := f.scope.Functions[name]; !ok {
+	if function, ok := f.scope.Functions[name]; !ok || !f.hasProgram(function) {
 		return nil, false
 	}
 	return filters.Invoker(name), true
+}
+
+// needsProgram is a function that Salt loads only where a program is installed. Templates test for those.
+type needsProgram interface{ Program() string }
+
+func (f functions) hasProgram(function call.Function) bool {
+	if !function.Type.Implements(reflect.TypeFor[needsProgram]()) {
+		return true
+	}
+	f.scope.Observe()
+	_, err := f.scope.Host.LookPath(reflect.Zero(function.Type).Interface().(needsProgram).Program())
+	return err == nil
 }
 
 // Attr serves salt.mod, and the methods of a dict that templates use.
