@@ -112,7 +112,7 @@ wait: {cmd.wait: [name: touch @WORK@/b, watch: [run]]}
 script: {cmd.script: [source: 'salt://s.sh', args: ['@WORK@/c d; e']]}
 waited: {cmd.wait_script: [name: 'salt://s.sh @WORK@/f', watch: [script]]}
 module: {module.run: [test.echo: [hi]]}
-legacy: {module.wait: [name: test.echo, text: hi, watch: [module]]}
+legacy: {module.wait: [name: test.echo, text: hi, watch: [run]]}
 env: {environ.setenv: [value: {NATRON_TEST: a}]}
 pretend: test.succeed_with_changes
 tuned: test.configurable_test_state

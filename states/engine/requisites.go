@@ -13,6 +13,7 @@ import (
 type summary struct {
 	total     int
 	succeeded int
+	pending   int
 	failed    []*states.Ref
 	changed   []*states.Ref // Of those that did not fail.
 }
@@ -26,8 +27,10 @@ func (s *summary) count(ref *states.Ref, outcome *Outcome) {
 	case Succeeded:
 		s.succeeded++
 	case Pending:
+		s.pending++
 	}
-	if outcome.Changed() {
+	// As in Salt, a pending state that cannot say what it would change, such as module.run, sets off nothing.
+	if outcome.Changes.Len() > 0 {
 		s.changed = append(s.changed, ref)
 	}
 }
@@ -37,7 +40,7 @@ func (s *summary) add(other summary) {
 		*s = other
 		return
 	}
-	s.total, s.succeeded = s.total+other.total, s.succeeded+other.succeeded
+	s.total, s.succeeded, s.pending = s.total+other.total, s.succeeded+other.succeeded, s.pending+other.pending
 	s.failed, s.changed = append(s.failed, other.failed...), append(s.changed, other.changed...)
 }
 
@@ -104,7 +107,7 @@ func (r *run) judge(ctx context.Context, c *compile.Chunk) verdict {
 	}
 	noneFailed := func(kind states.RequisiteKind) bool { return has[kind] && of[kind].succeeded == of[kind].total }
 	switch {
-	case has[states.Prereq] && len(of[states.Prereq].changed) == 0:
+	case has[states.Prereq] && of[states.Prereq].pending == 0:
 		return verdict{instead: &Outcome{Comment: "No changes detected"}}
 	case noneFailed(states.Onfail) || noneFailed(states.OnfailAny) || of[states.OnfailAll].succeeded > 0:
 		return verdict{instead: &Outcome{Comment: "State was not run because onfail req did not change"}}
