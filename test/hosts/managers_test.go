@@ -10,17 +10,17 @@ import (
 
 // These tests run other systems' real package managers, from Debian's builds of them, under those systems' grains.
 
-const rpmVersions = `rpm -qa --qf '%{NAME} %{VERSION}-%{RELEASE}\n' | sort`
+const rpmVersions = `rpm -qa --qf '%{NAME} %{VERSION}-%{RELEASE}\n' tool extra | sort`
 
 func bootWithRPMs(t *testing.T, family string, manager ...string) *debian.Host {
 	h := debian.Boot(t, debian.Image{Installed: append(manager, "rpm", "createrepo-c")})
 	h.Configure("grains: {os_family: " + family + ", osarch: " + h.Sh("uname -m") + "}")
 	h.Ignore = []string{"/var/lib/dnf", "/var/lib/rpm", "/var/lib/zypp", "/srv/rpms"} // Even reading writes there, or makes hard links.
 	h.Write("/etc/rpm/macros", "%_dbpath /var/lib/rpm\n")                             // Debian moves it to the home folder.
-	h.Sh(`mkdir /srv/rpms; cd /srv/rpms; for p in tool=1.9 tool=1.10 tool=2.0 extra=1.0; do
+	h.Sh(`mkdir /srv/rpms; cd /srv/rpms; for p in tool=1.9 tool=1.10 tool=2.0 extra=1.0 base=1.0; do
 		printf 'Name: %s\nVersion: %s\nRelease: 1\nSummary: test\nLicense: none\nBuildArch: noarch\n%%description\n%%files\n' ${p%=*} ${p#*=} >/tmp/spec
 		rpmbuild --quiet -bb -D '_rpmdir /srv/rpms' /tmp/spec
-	done; createrepo_c -q .; rpm --initdb`)
+	done; createrepo_c -q .; rpm -i noarch/base*`) // zypper cannot read an empty database.
 	return h
 }
 
