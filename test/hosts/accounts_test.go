@@ -39,6 +39,8 @@ func TestUsersAndGroups(t *testing.T) {
 	h.Refuses("'-r': user.present", "cannot be the name")
 	h.Refuses(`ann: {user.present: [password: "x\nroot:y"]}`, "line break")
 	h.Refuses("other: {group.present: [gid: 3000]}", "already taken by staffers")
+	h.Refuses("early: {group.present: [members: [later, daemon]]}", "cannot join group early: later")
+	h.Expect("getent group early | cut -d: -f4", "daemon")
 	h.Refuses("staffers: group.absent", "primary group of user ann")
 
 	h.Conform(`

@@ -264,7 +264,7 @@ func (m Manager) SetHeld(ctx context.Context, w host.Writer, names []string, hel
 
 // HoldResult describes, as Salt's pkg.hold and pkg.unhold do, a package's hold being set or found set.
 func HoldResult(name string, held, changed bool) *value.Map {
-	changes, comment := value.NewMap(0), ""
+	changes, comment := value.NewMap(0), "is already set not to be held"
 	switch {
 	case held && changed:
 		changes, comment = value.MapOf("old", "install", "new", "hold"), "is now being held"
@@ -272,8 +272,6 @@ func HoldResult(name string, held, changed bool) *value.Map {
 		changes, comment = value.MapOf("old", "hold", "new", "install"), "is no longer being held"
 	case held:
 		comment = "is already set to be held"
-	default:
-		comment = "is already set not to be held"
 	}
 	return value.MapOf("name", name, "changes", changes, "result", true, "comment", "Package "+name+" "+comment+".")
 }

@@ -39,7 +39,7 @@ func (rpm) list(ctx context.Context, h host.Reader) (*Database, error) {
 	return db, err
 }
 
-func (rpm) compare(_ context.Context, _ host.Reader, a, b string) (int, error) {
+func (rpm) compare(_ context.Context, _ host.Reader, a, b string) (int, error) { //nolint:unparam // Other providers can fail.
 	return compareRPM(a, b), nil
 }
 

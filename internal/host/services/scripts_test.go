@@ -8,7 +8,7 @@ import (
 	"github.com/natron-cm/natron/internal/host/files"
 )
 
-// The real systemd, OpenRC and update-rc.d are tested in test/hosts. The output here is written from manuals.
+// The real systemd, OpenRC and update-rc.d are tested in test/hosts. The output here is model-written.
 
 func TestFreeBSDServicesAreEnabledByTheirOwnVariable(t *testing.T) {
 	rcvar := func(setting string) commandtest.Exchange {

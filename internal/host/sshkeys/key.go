@@ -25,7 +25,7 @@ type Key struct {
 func ParseKey(data, enc string) (Key, error) {
 	raw, err := base64.StdEncoding.DecodeString(data)
 	if err != nil || len(raw) == 0 || strings.ContainsAny(data, "\r\n") {
-		return Key{}, errors.New("Invalid public ssh key, most likely has spaces or invalid syntax") //nolint:staticcheck // Salt's words.
+		return Key{}, errors.New("Invalid public ssh key, most likely has spaces or invalid syntax")
 	}
 	const prefix = 4
 	if len(raw) > prefix {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/accounts"
@@ -39,13 +40,36 @@ func (s Present) Plan(ctx context.Context, env states.Env) (states.Plan, error) 
 		return states.Plan{}, fmt.Errorf(`user %s is in both "addusers" and "delusers"`, both[0])
 	}
 	group, found, err := accounts.LookupGroup(ctx, env.Host, s.Name)
-	switch {
-	case err != nil:
+	if err != nil {
 		return states.Plan{}, err
-	case !found:
-		return s.create(ctx, env.Host)
 	}
-	return s.update(ctx, env.Host, group)
+	missing, err := missingUsers(ctx, env.Host, common(slices.Concat(s.Members, s.AddUsers), group.Members, false))
+	if err != nil {
+		return states.Plan{}, err
+	}
+	// The rest is still done: a user who is yet to be created may need the group first.
+	s.Members, s.AddUsers = common(s.Members, missing, false), common(s.AddUsers, missing, false)
+	var plan states.Plan
+	if found {
+		plan, err = s.update(ctx, env.Host, group)
+	} else {
+		plan, err = s.create(ctx, env.Host)
+	}
+	if len(missing) > 0 {
+		plan.Failure = host.Absentf("these users do not exist, so they cannot join group %s: %s", s.Name, strings.Join(missing, ", "))
+	}
+	return plan, err
+}
+
+func missingUsers(ctx context.Context, h host.Reader, names []string) (missing []string, err error) {
+	for _, name := range names {
+		if _, found, err := accounts.LookupUser(ctx, h, name); err != nil {
+			return nil, err
+		} else if !found {
+			missing = append(missing, name)
+		}
+	}
+	return missing, nil
 }
 
 // common returns those of names that are in others, or those that are not.

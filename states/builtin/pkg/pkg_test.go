@@ -11,7 +11,7 @@ import (
 	"github.com/natron-cm/natron/states/statetest"
 )
 
-// The real apt, dnf, zypper and pacman are tested in test/hosts. The output here is written from manuals.
+// The real apt, dnf, zypper and pacman are tested in test/hosts. The output here is model-written.
 
 type exchanges = []commandtest.Exchange
 

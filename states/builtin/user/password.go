@@ -97,7 +97,8 @@ func (p Password) changes(h host.Reader, name string, isNew bool) ([]accounts.Ch
 
 func (p Password) hashChanges(entry accounts.Shadow, mark string) (changes []accounts.Change, err error) {
 	hash, locked := strings.CutPrefix(entry.Hash, mark)
-	wanted, same := string(p.Password), false
+	wanted := string(p.Password)
+	var same bool
 	switch {
 	case p.Empty:
 		wanted, same = "", hash == ""
