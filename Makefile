@@ -5,7 +5,7 @@ BUILD = CGO_ENABLED=0 $(GO) build -tags urfave_cli_no_docs -ldflags '-s -w'
 # The race detector needs a C compiler.
 RACE ?= $(shell command -v "$$($(GO) env CC)" >/dev/null 2>&1 && echo -race)
 
-.PHONY: build minion demo test generate clean
+.PHONY: build minion demo test test-hosts generate clean
 
 build: minion
 	$(BUILD) -o $(BIN)/natron ./cmd/natron
@@ -21,6 +21,10 @@ demo: build
 
 test:
 	AWS_EC2_METADATA_DISABLED=true CGO_ENABLED=$(if $(RACE),1,0) $(GO) test $(RACE) ./...
+
+# Needs root, debootstrap and systemd-nspawn.
+test-hosts:
+	CGO_ENABLED=0 $(GO) test -tags hosts -timeout 20m ./test/hosts/...
 
 generate:
 	$(GO) generate ./...
