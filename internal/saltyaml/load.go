@@ -103,11 +103,11 @@ type loader struct {
 	problems diag.List
 }
 
-func (l *loader) fail(n *yaml.Node, format string, operands ...any) *diag.Diagnostic {
-	d := diag.Errorf(l.pos(n.Line, n.Column), format, operands...)
-	l.problems = append(l.problems, d)
-	return d
+func (l *loader) fail(n *yaml.Node, format string, operands ...any) {
+	l.problems = append(l.problems, diag.Errorf(l.pos(n.Line, n.Column), format, operands...))
 }
+
+func (l *loader) lastProblem() *diag.Diagnostic { return l.problems[len(l.problems)-1] }
 
 func (l *loader) build(n *yaml.Node, depth int) value.Value {
 	if n.Kind == yaml.AliasNode {
@@ -201,8 +201,8 @@ func (l *loader) mapping(n *yaml.Node, depth int) *value.Map {
 		case keyNode.Style == 0 && keyNode.Kind == yaml.ScalarNode && keyNode.Value == "<<":
 			inherited = append(inherited, l.mergeSources(valueNode, v)...)
 		case !value.Hashable(key):
-			l.fail(keyNode, "a %s cannot be a key", value.TypeName(key)).
-				WithHelp("quote a value that starts with {{, or check that Jinja renders this file")
+			l.fail(keyNode, "a %s cannot be a key", value.TypeName(key))
+			l.lastProblem().Help = "quote a value that starts with {{, or check that Jinja renders this file"
 		case m.Has(key):
 			l.duplicate(keyNode, m.Entry(key))
 		default:
@@ -217,13 +217,14 @@ func (l *loader) mapping(n *yaml.Node, depth int) *value.Map {
 }
 
 func (l *loader) duplicate(n *yaml.Node, first *value.Entry) {
-	d := l.fail(n, "found conflicting ID '%s'", value.Str(first.Key))
+	l.fail(n, "found conflicting ID '%s'", value.Str(first.Key))
+	d := l.lastProblem()
 	switch pos := first.Origin.Pos(); {
 	case pos.File == nil:
 	case pos.File == d.Pos.File && pos.Line == d.Pos.Line:
-		d.WithHelp("this line gives the same key more than once; in a loop, put the loop's variable in the key")
+		d.Help = "this line gives the same key more than once; in a loop, put the loop's variable in the key"
 	default:
-		d.WithNote("first given at " + pos.String())
+		d.Notes = []string{"first given at " + pos.String()}
 	}
 }
 

@@ -77,6 +77,7 @@ func TestErrorsAreAtTheLineToMend(t *testing.T) {
 		"    - <<: 1\n":         "takes a mapping",
 		"    - a: \x01\n":       "control characters",
 		"one: 2\n":              "conflicting ID 'one' (first given at f.sls:1)",
+		"two:\u00a0x\n":         "no-break space",
 		"no colon\n":            "could not find expected ':'",
 		"---\n":                 "only one YAML document",
 		"two\n  test.nop: []\n": "colon",

@@ -52,6 +52,8 @@ func explain(problem, line string) (message, help string) {
 	switch {
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		return "illegal tab character", "indent with spaces"
+	case strings.Contains(line, "\u00a0"):
+		return problem, "the line has a no-break space (U+00A0), which YAML takes as text; type a plain space"
 	case problem == unclosedQuote:
 		return "a quote is not closed", ""
 	case strings.HasPrefix(problem, "did not find expected ','") && strings.Contains(line, "?"):
