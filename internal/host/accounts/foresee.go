@@ -24,7 +24,7 @@ func Predict(ctx context.Context, h host.Reader, changes ...Change) (Effect, err
 		return Effect{}, err
 	}
 	e := Effect{host.Writer{Reader: h}.WithNewForecast().Reader}
-	copyForecast(h, e.Reader)
+	setForecast(e.Reader, maps.Clone(forecastOf[User](h)), maps.Clone(forecastOf[Group](h)), maps.Clone(forecastOf[Shadow](h)))
 	for _, change := range changes {
 		if err := e.add(ctx, change); err != nil {
 			return Effect{}, err
@@ -34,12 +34,12 @@ func Predict(ctx context.Context, h host.Reader, changes ...Change) (Effect, err
 }
 
 // Foresee records the effect in a dry run's forecast.
-func (e Effect) Foresee(h host.Reader) { copyForecast(e.Reader, h) }
+func (e Effect) Foresee(h host.Reader) {
+	setForecast(h, forecastOf[User](e.Reader), forecastOf[Group](e.Reader), forecastOf[Shadow](e.Reader))
+}
 
-func copyForecast(from, to host.Reader) {
-	*host.Forecast[forecast[User]](to) = maps.Clone(forecastOf[User](from))
-	*host.Forecast[forecast[Group]](to) = maps.Clone(forecastOf[Group](from))
-	*host.Forecast[forecast[Shadow]](to) = maps.Clone(forecastOf[Shadow](from))
+func setForecast(h host.Reader, users forecast[User], groups forecast[Group], shadows forecast[Shadow]) {
+	*host.Forecast[forecast[User]](h), *host.Forecast[forecast[Group]](h), *host.Forecast[forecast[Shadow]](h) = users, groups, shadows
 }
 
 func (e Effect) add(ctx context.Context, change Change) error {
@@ -181,7 +181,7 @@ func (e Effect) primaryUser(g Group) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for _, u := range forecastOf[User](e.Reader).over(t.entries) {
+	for u := range forecastOf[User](e.Reader).over(t.entries) {
 		if u.GID == g.GID {
 			return u.Name, nil
 		}
@@ -262,14 +262,13 @@ func (d database[E]) claim(ctx context.Context, h host.Reader, wanted *int, shar
 	}
 	const lowestSystemID = 101
 	first, last := number(defaults[kind+"_MIN"]), number(defaults[kind+"_MAX"])
-	above, below, used := first, first-1, map[int]bool{}
-	for _, e := range forecastOf[E](h).over(t.entries) {
+	above, below, used := first, first-1, map[int]bool{} // Only system ids are noted as used.
+	for e := range forecastOf[E](h).over(t.entries) {
 		_, id := e.key()
-		used[id] = true
 		if id >= first && id <= last {
 			above = max(above, id+1)
 		} else if id >= lowestSystemID && id < first {
-			below = min(below, id-1)
+			below, used[id] = min(below, id-1), true
 		}
 	}
 	if !system || isFreeBSD(h.Platform) {

@@ -3,11 +3,10 @@ package accounts
 import (
 	"context"
 	"errors"
-	"maps"
+	"iter"
 	"os/exec"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/natron-cm/natron/internal/host"
@@ -110,7 +109,7 @@ func (d database[E]) numbered(ctx context.Context, h host.Reader, id int) (e E, 
 	if e, found = t.numbered(id); found && !foreseen.covers(e) {
 		return e, true, nil
 	}
-	for _, e := range foreseen.entries() {
+	for e := range foreseen.over(nil) {
 		if _, has := e.key(); has == id {
 			return e, true, nil
 		}
@@ -126,7 +125,7 @@ func (d database[E]) all(ctx context.Context, h host.Reader) ([]E, error) {
 	if err != nil {
 		return nil, err
 	}
-	return forecastOf[E](h).over(t.entries), nil
+	return slices.Collect(forecastOf[E](h).over(t.entries)), nil
 }
 
 type answers[E entry] struct {
@@ -190,19 +189,18 @@ func (f forecast[E]) covers(e E) bool {
 	return ok
 }
 
-func (f forecast[E]) entries() (entries []E) {
-	for _, name := range slices.SortedFunc(maps.Keys(f), strings.Compare) {
-		if !f[name].gone {
-			entries = append(entries, f[name].entry)
+// over iterates over the entries as they would be; the foreseen ones come last, in no order.
+func (f forecast[E]) over(entries []E) iter.Seq[E] {
+	return func(yield func(E) bool) {
+		for _, e := range entries {
+			if (len(f) == 0 || !f.covers(e)) && !yield(e) {
+				return
+			}
+		}
+		for _, foreseen := range f {
+			if !foreseen.gone && !yield(foreseen.entry) {
+				return
+			}
 		}
 	}
-	return entries
-}
-
-// over returns the entries as they would be. The result is read only.
-func (f forecast[E]) over(entries []E) []E {
-	if len(f) == 0 {
-		return entries
-	}
-	return append(slices.DeleteFunc(slices.Clone(entries), f.covers), f.entries()...)
 }

@@ -43,7 +43,7 @@ func Memberships(h host.Reader, user string) ([]Group, error) {
 		return nil, err
 	}
 	var groups []Group
-	for _, g := range forecastOf[Group](h).over(t.entries) {
+	for g := range forecastOf[Group](h).over(t.entries) {
 		if slices.Contains(g.Members, user) {
 			groups = append(groups, g)
 		}
