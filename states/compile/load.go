@@ -88,7 +88,7 @@ func (l *loader) names(ctx context.Context, files tree.Tree, entry top.Entry) []
 }
 
 func (l *loader) load(ctx context.Context, files tree.Tree, entry top.Entry, parent *File) *File {
-	key := slsKey{entry.Environment, strings.ReplaceAll(entry.SLS, "/", ".")}
+	key := slsKey{entry.Environment, strings.TrimSuffix(strings.ReplaceAll(entry.SLS, "/", "."), ".")}
 	if file, loaded := l.files[key]; loaded {
 		return file
 	}
@@ -198,7 +198,7 @@ func (f *File) absoluteSLS(name string) (string, bool) {
 	if kept < 0 {
 		return "", false
 	}
-	return strings.TrimSuffix(strings.Join(append(parts[:kept], rest), "."), "."), true
+	return strings.Join(append(parts[:kept], rest), "."), true
 }
 
 func (l *loader) warn(pos diag.Pos, format string, operands ...any) *diag.Diagnostic {

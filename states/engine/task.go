@@ -112,7 +112,8 @@ func (r *run) work(ctx context.Context, t *task) *Outcome {
 		apply(ctx, t.host, plan, outcome)
 	}
 	if plan.Failure != nil && outcome.Status != Failed {
-		outcome.fail(plan.Failure)
+		failed := r.planFailure(t, plan.Failure)
+		outcome.Status, outcome.Comment = failed.Status, failed.Comment
 	}
 	if outcome.Status != Pending {
 		t.check(ctx, outcome)
