@@ -54,15 +54,17 @@ func TestPacman(t *testing.T) {
 	h.Configure("grains: {os_family: Arch}")
 	h.Ignore = []string{"/var/lib/pacman/sync"}
 	h.Write("/etc/pacman.conf", "[options]\nArchitecture = auto\nSigLevel = Never\n")
-	publish := func(version string) {
+	// pacman fetches an index only if its time, in whole seconds, is later.
+	publish := func(version, date string) {
 		h.Sh(`mkdir -p /srv/arch /var/lib/pacman; cd /srv/arch; printf 'pkgname = tool\npkgver = ` + version + `\narch = any\nsize = 1\n' >.PKGINFO
-			tar -czf tool-` + version + `-any.pkg.tar.gz .PKGINFO; repo-add -q vendor.db.tar.gz tool-` + version + `-any.pkg.tar.gz`)
+			tar -czf tool-` + version + `-any.pkg.tar.gz .PKGINFO; repo-add -q vendor.db.tar.gz tool-` + version + `-any.pkg.tar.gz
+			touch -d ` + date + ` vendor.db.tar.gz`)
 	}
-	publish("1.9-1")
+	publish("1.9-1", "2020-01-01")
 	h.Expect("pacman -Q", "") // Its first run makes the database.
 	h.Conform("vendor: {pkgrepo.managed: [baseurl: 'file:///srv/arch']}\ntool: pkg.installed")
 	h.Expect("pacman -Q", "tool 1.9-1")
-	publish("1.10-1")
+	publish("1.10-1", "2020-01-02")
 	h.Conform("tool: pkg.latest")
 	h.Expect("pacman -Q", "tool 1.10-1")
 	h.Conform("file: {pkg.installed: [sources: [tool: /srv/arch/tool-1.9-1-any.pkg.tar.gz]]}")
