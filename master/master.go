@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"path/filepath"
 	"sync/atomic"
 	"time"
 
@@ -84,16 +83,15 @@ func Run(ctx context.Context, cfg *config.Master, log *slog.Logger) error {
 	defer authority.Close()
 
 	m := &master{
-		cfg: cfg, log: log, authority: authority, trimmer: idle.NewTrimmer(400*time.Millisecond, 16<<20),
+		cfg: cfg, log: log, authority: authority, registry: authority.Registry, trimmer: idle.NewTrimmer(400*time.Millisecond, 16<<20),
 		functions: catalog.Functions(), runners: call.NewTable(runners.Functions(), trust.Functions()),
-	}
-	if m.registry, err = registry.Open(filepath.Join(cfg.CacheDir, "registry"), authority.Keys, log); err != nil {
-		return err
 	}
 	if m.files, err = fileserver.Open(cfg); err != nil {
 		return err
 	}
-	m.classifier = classify.New(cfg, m.registry, m.functions, log)
+	if m.classifier, err = classify.New(cfg, authority.Keys, m.registry, m.functions, log); err != nil {
+		return err
+	}
 	conn := transport.Listen(authority.Conn(), log)
 	m.jobs = jobs.New(conn, m.registry, log)
 	defer m.jobs.Close()

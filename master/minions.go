@@ -13,6 +13,7 @@ func (m *master) hello(_ context.Context, from transport.Address, hello wire.Hel
 	if err := m.registry.Record(from.Name, hello); err != nil {
 		return wire.Empty{}, err
 	}
+	m.classifier.Reported(from.Name)
 	if hello.Daemon {
 		m.arrived(from)
 	}
@@ -31,47 +32,6 @@ func (m *master) arrived(at transport.Address) {
 		m.log.Info("a minion has connected", "minion", at.Name)
 	}
 	m.jobs.Arrived(at)
-}
-
-func (m *master) pillar(ctx context.Context, from transport.Address, asked wire.Wishes) (wire.Pillar, error) {
-	host, err := m.classifier.Classify(from.Name)
-	if err != nil {
-		return wire.Pillar{}, err
-	}
-	return m.classifier.Round().PackedPillar(ctx, host, asked), nil
-}
-
-func (m *master) holdFiles(ctx context.Context, from transport.Address, job wire.JobRef) ([]wire.Environment, error) {
-	host, err := m.classifier.Classify(from.Name)
-	if err != nil {
-		return nil, err
-	}
-	view, err := m.files.Hold(ctx, from.Name, job.ID)
-	if err != nil {
-		return nil, err
-	}
-	return view.Describe(host.Environments), nil
-}
-
-func (m *master) dropFiles(_ context.Context, from transport.Address, job wire.JobRef) (wire.Empty, error) {
-	m.files.Drop(from.Name, job.ID)
-	return wire.Empty{}, nil
-}
-
-func (m *master) wholeFiles(_ context.Context, from transport.Address, request wire.FilesRequest) ([][]byte, error) {
-	host, err := m.classifier.Classify(from.Name)
-	if err != nil {
-		return nil, err
-	}
-	return m.files.Files(host.Environments, request.Sums)
-}
-
-func (m *master) chunk(_ context.Context, from transport.Address, request wire.ChunkRequest) (wire.Raw, error) {
-	host, err := m.classifier.Classify(from.Name)
-	if err != nil {
-		return nil, err
-	}
-	return m.files.Chunk(host.Environments, request)
 }
 
 func (m *master) confirm(_ context.Context, from transport.Address, job wire.JobRef) (bool, error) {
@@ -113,5 +73,6 @@ func (m *master) dismiss(id string) {
 		m.jobs.Dismiss(address, "its key is no longer accepted")
 	}
 	m.registry.Forget(id)
+	m.classifier.Forget(id)
 	m.files.DropAll(id)
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/natron-cm/natron/internal/tree"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/master/classify"
-	"github.com/natron-cm/natron/master/fileserver"
 	"github.com/natron-cm/natron/master/jobs"
 	"github.com/natron-cm/natron/master/runners"
 	"github.com/natron-cm/natron/transport"
@@ -29,12 +28,8 @@ func (m *master) submit(ctx context.Context, from transport.Address, s wire.Subm
 	if s.Timeout < 0 {
 		return wire.Accepted{}, errors.New("the timeout is negative")
 	}
-	// A function that the master does not know may be a newer minion's, which asks for what it needs.
-	kit := supplies{
-		needs: m.functions[request.Function].Needs, round: m.classifier.Round(), view: &fileserver.View{},
-		asked: wire.Wishes{Saltenv: request.Kwargs.Text("saltenv")},
-	}
-	selection, err := kit.round.Select(ctx, classify.Target{Expression: s.Target, Kind: match.Kind(s.Kind), Delimiter: s.Delimiter})
+	kit := m.supplies(request)
+	selection, err := kit.round.Select(ctx, classify.Target{Expression: s.Target, Kind: match.Kind(s.Kind), Delimiter: s.Delimiter, Strict: kit.confers})
 	if err != nil || len(selection.IDs) == 0 {
 		return wire.Accepted{}, err
 	}
@@ -54,29 +49,6 @@ func (m *master) submit(ctx context.Context, from transport.Address, s wire.Subm
 }
 
 func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }
-
-// supplies is what travels with a job, so that a run with nothing new is one message each way.
-type supplies struct {
-	needs call.Needs
-	asked wire.Wishes
-	round classify.Round
-	view  *fileserver.View
-}
-
-func (s supplies) equip(ctx context.Context, job *wire.Job) error {
-	if s.needs == 0 {
-		return nil
-	}
-	host, err := s.round.Classify(job.Minion)
-	if err != nil {
-		return err
-	}
-	if s.needs&call.NeedsPillar != 0 {
-		job.Pillar = new(s.round.PackedPillar(ctx, host, s.asked))
-	}
-	job.Environments = s.view.Describe(host.Environments)
-	return nil
-}
 
 func (m *master) watch(ctx context.Context, from transport.Address, request wire.Watch) (wire.Events, error) {
 	return m.jobs.Watch(ctx, from.Principal, request)

@@ -49,12 +49,14 @@ func (c *compiler) cached(ctx context.Context, identity string, compute func(*re
 		if answers, ok := c.digest(ctx, way.inputs, nil); ok {
 			if found, ok := c.Cache.get(identity, resultKey{way, answers}); ok {
 				c.secrets = append(c.secrets, found.secrets...)
+				c.Reads.add(way.inputs...)
 				return found.data, nil
 			}
 		}
 	}
 	r := &recorder{seen: map[input]string{}}
 	data, err := compute(r)
+	c.Reads.add(r.inputs...)
 	secrets := markedIn(data)
 	c.secrets = append(c.secrets, secrets...)
 	if err == nil && c.Cache != nil && !r.volatile {

@@ -27,6 +27,7 @@ type Request struct {
 	Override   *value.Map        // The command line's pillar=, which overrides all.
 	PinID      bool              // Make the id grain the host's name, whatever the host claims.
 	Cache      *Cache            // May be nil.
+	Reads      *Reads            // If set, learns what the pillar was made from.
 	// Visit, if set, is given each source of data, from the weakest to the strongest.
 	Visit func(Layer)
 	// Warn, if set, gets the problems that are otherwise logged.
@@ -128,7 +129,7 @@ func (c *compiler) hiera(ctx context.Context) *value.Map {
 		return nil
 	}
 	data, err := hiera.Compile(ctx, hiera.Request{
-		Tree: t, Environment: cmp.Or(c.Saltenv, environment), Facts: c.grains, Trusted: c.scope.Trusted,
+		Tree: t, Environment: cmp.Or(c.Saltenv, environment), Facts: c.facts(), Trusted: c.scope.Trusted,
 		Load: func(ctx context.Context, name, format string) (value.Value, error) {
 			return c.cached(ctx, strings.Join([]string{format, environment, name}, "\x00"), func(r *recorder) (value.Value, error) {
 				s, file := c.isolate(r, render.File{Tree: t, Saltenv: environment}, c.grains.Clone())
@@ -160,7 +161,7 @@ func (c *compiler) topTable(ctx context.Context) *top.Table {
 }
 
 func (c *compiler) topFiles(ctx context.Context, pillar *stack) {
-	entries, err := c.topTable(ctx).Select(match.Host{ID: c.scope.Config.ID, Grains: c.grains, Trusted: c.scope.Trusted})
+	entries, err := c.topTable(ctx).Select(match.Host{ID: c.scope.Config.ID, Grains: c.facts(), Trusted: c.scope.Trusted})
 	c.report(diag.Pos{}, err)
 	var files *environment
 	for _, entry := range entries {

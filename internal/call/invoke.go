@@ -63,6 +63,11 @@ func (s *Scope) invoke(ctx context.Context, request Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	if f.Needs&NeedsFiles != 0 {
+		if s, err = s.Place(ctx); err != nil {
+			return Result{}, err
+		}
+	}
 	target := reflect.New(f.Type).Interface()
 	if err := args.Bind(target, request.Args, request.Kwargs); err != nil {
 		return Result{}, fmt.Errorf("%s: %s", f.Name, err.Error())

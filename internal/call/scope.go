@@ -3,6 +3,7 @@ package call
 import (
 	"context"
 	"log/slog"
+	"sync"
 
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/host"
@@ -32,6 +33,10 @@ type Setup struct {
 	Log       *slog.Logger
 	// GrainsChanged, if set, is called after a function has stored new grains.
 	GrainsChanged func(ctx context.Context) error
+	// GrainsInMemory keeps functions from storing grains: the grains file here is not the host's.
+	GrainsInMemory bool
+	// Placement, if set, gets the master's decision, for Scope.Place.
+	Placement func(ctx context.Context) (Placement, error)
 	// Progress, if set, gets each state's result as it finishes.
 	Progress func(key string, result *value.Map)
 }
@@ -44,14 +49,16 @@ type Scope struct {
 	Test    bool        // Whether a dry run is under way. It is for templates' opts, never for plans.
 	Memo    *memo.Store // For what a package keeps as long as the job lasts.
 	Secrets *secret.Set
+	Placed  Placement // Zero until Place.
 
-	deferred *deferredCalls
-	revealed *secret.Level
-	writer   host.Writer
-	pillar   *lazyPillar
-	retcode  *int
-	observed *bool
-	depth    int // How many functions are running, one within another.
+	overridden *sync.Map // The environments that have been warned of.
+	deferred   *deferredCalls
+	revealed   *secret.Level
+	writer     host.Writer
+	pillar     *lazyPillar
+	retcode    *int
+	observed   *bool
+	depth      int // How many functions are running, one within another.
 }
 
 type lazyPillar struct {
@@ -63,6 +70,7 @@ type lazyPillar struct {
 // NewScope starts a job.
 func NewScope(setup Setup) *Scope {
 	s := &Scope{Setup: setup, Saltenv: setup.Config.Saltenv, Test: setup.Config.Test, Memo: &memo.Store{}, retcode: new(int), observed: new(bool)}
+	s.overridden = &sync.Map{}
 	if s.Saltenv == "" {
 		s.Saltenv = "base"
 	}
@@ -90,14 +98,6 @@ func (s *Scope) Pillar(ctx context.Context) (*value.Map, error) {
 	return s.pillar.data, s.pillar.err
 }
 
-// Tree returns an environment's files; "" means the scope's own.
-func (s *Scope) Tree(ctx context.Context, saltenv string) (tree.Tree, error) {
-	if saltenv == "" {
-		saltenv = s.Saltenv
-	}
-	return s.Trees.Tree(ctx, saltenv)
-}
-
 // WithPillar returns a scope of the same job that sees another pillar.
 func (s *Scope) WithPillar(pillar *value.Map) *Scope {
 	derived := *s
@@ -108,7 +108,7 @@ func (s *Scope) WithPillar(pillar *value.Map) *Scope {
 // WithSaltenv returns a scope of the same job in another environment.
 func (s *Scope) WithSaltenv(saltenv string) *Scope {
 	derived := *s
-	derived.Saltenv = saltenv
+	derived.Saltenv = s.Environment(saltenv)
 	return &derived
 }
 

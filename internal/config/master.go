@@ -1,6 +1,12 @@
 package config
 
-import "github.com/natron-cm/natron/internal/value"
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/natron-cm/natron/internal/value"
+)
 
 // Master is the master's configuration, which the operator's commands read too.
 type Master struct {
@@ -10,6 +16,7 @@ type Master struct {
 	Timeout   float64 `arg:"timeout" default:"5"`         // The default of -t: seconds of silence after which the master checks on a minion.
 	MasterTrust
 	MasterFleet
+	MasterClassify
 }
 
 // LoadMaster reads the file master in dir, and what it includes. An empty dir means the
@@ -44,4 +51,19 @@ func (m *Master) ForHost(id string) *Minion {
 	host.Opts = m.Opts.Clone()
 	host.Opts.Set("id", id)
 	return host
+}
+
+// Guarded resolves the path of a file that decides what minions get, and refuses one that anybody could rewrite.
+// A relative path starts at the configuration folder.
+func (m *Master) Guarded(path string) (string, error) {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(m.Dir, path)
+	}
+	info, err := os.Stat(path)
+	if err == nil && info.Mode()&0o002 != 0 {
+		return path, fmt.Errorf("%s is writable by everyone", path)
+	} else if err != nil {
+		return path, err
+	}
+	return filepath.Abs(path)
 }

@@ -3,65 +3,100 @@
 package classify
 
 import (
-	"cmp"
-	"context"
+	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
+	"sync/atomic"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/config"
-	"github.com/natron-cm/natron/internal/diag"
-	"github.com/natron-cm/natron/internal/host/command"
 	"github.com/natron-cm/natron/internal/jinja"
+	"github.com/natron-cm/natron/internal/match"
 	"github.com/natron-cm/natron/internal/tree"
 	"github.com/natron-cm/natron/internal/tree/snapshot"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/master/keys"
 	"github.com/natron-cm/natron/master/registry"
 	"github.com/natron-cm/natron/pillar"
-	"github.com/natron-cm/natron/transport/wire"
 )
 
 // Classifier is safe for concurrent use.
 type Classifier struct {
 	cfg          *config.Master
+	keys         *keys.Store
 	registry     *registry.Registry
 	functions    call.Table
 	log          *slog.Logger
 	environments []string
+	program      *program      // Nil without external_nodes.
+	choosers     *match.Target // Nil without environment_override.
 	templates    jinja.Cache
 	rendered     pillar.Cache
+	memories     sync.Map // A minion's id to its *memory.
+}
+
+// memory is what is kept of a minion between its requests.
+type memory struct {
+	host      atomic.Pointer[Host]
+	recent    atomic.Pointer[recent]
+	lastOrder atomic.Value // The id of the last job that changed its approved grains.
+	turn      sync.Mutex   // Held while external_nodes runs for it.
 }
 
 // New makes a Classifier whose pillar templates can call the given functions.
-func New(cfg *config.Master, minions *registry.Registry, functions call.Table, log *slog.Logger) *Classifier {
-	return &Classifier{cfg: cfg, registry: minions, functions: functions, log: log, environments: tree.Local(cfg.FileRoots).Names()}
+func New(cfg *config.Master, store *keys.Store, minions *registry.Registry, functions call.Table, log *slog.Logger) (c *Classifier, err error) {
+	c = &Classifier{cfg: cfg, keys: store, registry: minions, functions: functions, log: log, environments: tree.Local(cfg.FileRoots).Names()}
+	if cfg.ExternalNodesTimeout <= 0 {
+		return nil, errors.New("external_nodes_timeout must be above 0")
+	}
+	if cfg.ExternalNodes != "" {
+		c.program = newProgram(cfg)
+	}
+	if cfg.EnvironmentOverride != "" {
+		if c.choosers, err = match.Parse(cfg.EnvironmentOverride, match.Compound, cfg.Nodegroups); err != nil {
+			return nil, fmt.Errorf("environment_override: %w", err)
+		}
+	}
+	return c, nil
 }
 
-// Host is the master's verdict on one minion. Nothing in it may be changed.
+// Host is what the master knows of one minion. Nothing in it may be changed.
 type Host struct {
-	ID           string
-	Grains       *value.Map
-	Trusted      *value.Map
-	Environments []string // Those whose files it may read.
-	wishes       wire.Wishes
+	ID      string
+	Trusted *value.Map
+	Grains  Grains
+
+	key    *keys.Key
+	report *registry.Report
+	memory *memory
 }
 
-// Classify judges a minion by its key and by what it has reported.
+// Classify judges a minion by its key and by what it has reported. It does so again only when one of them changes.
 func (c *Classifier) Classify(id string) (*Host, error) {
 	key, report, err := c.registry.Lookup(id)
 	if err != nil {
 		return nil, err
 	}
-	grains, err := report.Grains()
+	kept, ok := c.memories.Load(id)
+	if !ok {
+		kept, _ = c.memories.LoadOrStore(id, &memory{})
+	}
+	m := kept.(*memory)
+	if h := m.host.Load(); h != nil && h.key == key && h.report == report {
+		return h, nil
+	}
+	grains, err := c.sortGrains(key, report)
 	if err != nil {
 		return nil, fmt.Errorf("the grains of %s cannot be read: %w", id, err)
 	}
-	if grains.At("id") != id {
-		grains = grains.Clone()
-		grains.Set("id", id)
-	}
-	return &Host{ID: id, Grains: grains, Trusted: key.Trusted(), Environments: c.environments, wishes: report.Wishes}, nil
+	h := &Host{ID: id, Trusted: key.Trusted(), Grains: grains, key: key, report: report, memory: m}
+	m.host.Store(h)
+	return h, nil
 }
+
+// Forget drops all that is kept of a minion.
+func (c *Classifier) Forget(id string) { c.memories.Delete(id) }
 
 // Round is the pillar tree as one job or request sees it: each file is read once, and no earlier than the Round began.
 type Round struct {
@@ -71,45 +106,3 @@ type Round struct {
 
 // Round begins one.
 func (c *Classifier) Round() Round { return Round{c, snapshot.Lazy(tree.Local(c.cfg.PillarRoots))} }
-
-// Pillar compiles a host's pillar. What a job asks for goes before the minion's own settings.
-func (r Round) Pillar(ctx context.Context, h *Host, asked wire.Wishes) (compiled *value.Map, err error) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			err = fmt.Errorf("compiling the pillar hit a fault in Natron: %v", fault)
-		}
-	}()
-	scope := call.NewScope(call.Setup{
-		Config: r.cfg.ForHost(h.ID), Grains: h.Grains, Trusted: h.Trusted, Trees: r.trees,
-		Pillars:   func(context.Context, string) (*value.Map, error) { return value.NewMap(0), nil },
-		Functions: r.functions, Templates: &r.templates, Runner: command.System{}, Log: r.log,
-	})
-	compiled, err = pillar.Compile(ctx, scope, pillar.Request{
-		Trees: r.trees, Cache: &r.rendered, PinID: true,
-		Pillarenv: cmp.Or(asked.Pillarenv, h.wishes.Pillarenv), Saltenv: cmp.Or(asked.Saltenv, h.wishes.Saltenv),
-	})
-	if err == nil {
-		return compiled, nil
-	}
-	var masked diag.List
-	for _, problem := range diag.From(err) {
-		masked = append(masked, &diag.Diagnostic{Message: scope.Secrets.Text(problem.Error())})
-	}
-	return nil, masked
-}
-
-// PackedPillar is Pillar as it is sent to the host.
-func (r Round) PackedPillar(ctx context.Context, h *Host, asked wire.Wishes) wire.Pillar {
-	var packed wire.Pillar
-	compiled, err := r.Pillar(ctx, h, asked)
-	if err == nil {
-		packed.Data, err = wire.Pack(compiled)
-	}
-	if err != nil {
-		r.log.Warn("a minion's pillar cannot be compiled", "minion", h.ID, "error", err)
-	}
-	for _, problem := range diag.From(err) {
-		packed.Errors = append(packed.Errors, problem.Error())
-	}
-	return packed
-}

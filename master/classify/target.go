@@ -12,8 +12,8 @@ import (
 
 	"github.com/natron-cm/natron/internal/match"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/master/approval"
 	"github.com/natron-cm/natron/master/registry"
-	"github.com/natron-cm/natron/transport/wire"
 )
 
 // Target is a target expression, as an operator gave it.
@@ -21,6 +21,8 @@ type Target struct {
 	Expression string
 	Kind       match.Kind
 	Delimiter  string
+	// Strict makes it a problem if a host matches only by grains that are not approved.
+	Strict bool
 }
 
 // Selection is who a target means.
@@ -47,14 +49,16 @@ func (r Round) Select(ctx context.Context, t Target) (Selection, error) {
 	for range min(runtime.GOMAXPROCS(0), len(accepted)) {
 		workers.Go(func() {
 			for i := next.Add(1) - 1; i < int64(len(accepted)) && ctx.Err() == nil; i = next.Add(1) - 1 {
-				matched[i], problems[i] = r.matches(ctx, target, accepted[i])
+				matched[i], problems[i] = r.matches(ctx, target, accepted[i], t.Strict)
 			}
 		})
 	}
 	workers.Wait()
 	selection := Selection{Problems: map[string]error{}}
 	for i, id := range accepted {
-		if problems[i] != nil && !errors.Is(problems[i], registry.ErrUnknown) {
+		if _, refused := errors.AsType[*approval.Refusal](problems[i]); refused {
+			selection.Problems[id] = problems[i]
+		} else if problems[i] != nil && !errors.Is(problems[i], registry.ErrUnknown) {
 			selection.Problems[id] = fmt.Errorf("cannot tell whether the target means this minion: %w", problems[i])
 		} else if !matched[i] {
 			continue
@@ -64,13 +68,32 @@ func (r Round) Select(ctx context.Context, t Target) (Selection, error) {
 	return selection, ctx.Err()
 }
 
-func (r Round) matches(ctx context.Context, target *match.Target, id string) (bool, error) {
+// matches goes by the grains that a host claims, as Salt does, but by the pillar that its approved grains give it.
+func (r Round) matches(ctx context.Context, target *match.Target, id string, strict bool) (bool, error) {
 	h, err := r.Classify(id)
 	if err != nil {
 		return false, err
 	}
-	compile := sync.OnceValues(func() (*value.Map, error) { return r.Pillar(ctx, h, wire.Wishes{}) })
-	return target.Matches(match.Host{ID: id, Grains: h.Grains, Trusted: h.Trusted, Pillar: compile})
+	compile := sync.OnceValues(func() (*value.Map, error) {
+		placed, err := r.Place(ctx, h, Asked{})
+		if err != nil {
+			return nil, err
+		}
+		c, _ := r.check(ctx, placed)
+		return c.data, c.err
+	})
+	by := func(grains *value.Map) (bool, error) {
+		return target.Matches(match.Host{ID: id, Grains: grains, Trusted: h.Trusted, Pillar: compile})
+	}
+	matched, err := by(h.Grains.Claimed)
+	if !matched || err != nil || !strict {
+		return matched, err
+	}
+	if matched, err = by(h.Grains.Approved); matched || err != nil {
+		return matched, err
+	}
+	changes := slices.Concat(h.Grains.others, h.Grains.platform)
+	return false, &approval.Refusal{Minion: id, Effect: "make it a target of this job", Changes: changes}
 }
 
 // selectNamed matches nothing if it knows none of the names.

@@ -5,11 +5,9 @@ import (
 	"context"
 	"encoding/pem"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -65,24 +63,11 @@ func (s *Service) firstRule(ctx context.Context, r *pki.Request) (verdict, error
 	return verdict{}, nil
 }
 
-// locate resolves a rule's file, and refuses one that anybody could rewrite.
-func (s *Service) locate(setting string) (string, error) {
-	path := setting
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(s.Config.Dir, path)
-	}
-	info, err := os.Stat(path)
-	if err == nil && info.Mode()&0o002 != 0 {
-		err = fmt.Errorf("%s is writable by everyone", path)
-	}
-	return path, err
-}
-
 func (s *Service) listedIn(setting, id string) (bool, error) {
 	if setting == "" {
 		return false, nil
 	}
-	path, err := s.locate(setting)
+	path, err := s.Config.Guarded(setting)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	} else if err != nil {
@@ -118,7 +103,7 @@ func (s *Service) policyApproves(ctx context.Context, r *pki.Request) (bool, err
 	if s.Config.AutosignPolicy == "" {
 		return false, nil
 	}
-	path, err := s.locate(s.Config.AutosignPolicy)
+	path, err := s.Config.Guarded(s.Config.AutosignPolicy)
 	if err != nil {
 		return false, err
 	}

@@ -146,6 +146,12 @@ func (e *Engine) Wanted(from transport.Address, id string) bool {
 	return e.update(id, from, func(_ *job, t *target) { t.hear() })
 }
 
+// Ordered returns the call of a job that was sent to an address, and has not ended there.
+func (e *Engine) Ordered(from transport.Address, id string) (ordered wire.Call, running bool) {
+	running = e.update(id, from, func(j *job, _ *target) { ordered = j.Call })
+	return ordered, running
+}
+
 // Arrived notes that a daemon has connected, perhaps in the middle of its jobs.
 func (e *Engine) Arrived(at transport.Address) {
 	e.updateAll(at, func(_ *job, t *target) { t.cut = time.Time{} })

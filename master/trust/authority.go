@@ -20,6 +20,7 @@ import (
 	"github.com/natron-cm/natron/master/ca"
 	"github.com/natron-cm/natron/master/enrol"
 	"github.com/natron-cm/natron/master/keys"
+	"github.com/natron-cm/natron/master/registry"
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/broker"
 	"github.com/natron-cm/natron/transport/enrolment"
@@ -41,6 +42,7 @@ type Hooks struct {
 type Authority struct {
 	*broker.Broker // Nil unless it came from Start.
 	Keys           *keys.Store
+	Registry       *registry.Registry // What the holders of those keys have reported.
 
 	service *enrol.Service
 	hooks   Hooks
@@ -82,7 +84,11 @@ func (a *Authority) load(cfg *config.Master) (err error) {
 		return err
 	}
 	s.Keys, err = keys.Open(keys.Options{Dir: cfg.PKIDir, Names: s.Names, MaxPending: cfg.MaxPendingKeys, Changed: a.changed})
+	if err != nil {
+		return err
+	}
 	a.Keys = s.Keys
+	a.Registry, err = registry.Open(filepath.Join(cfg.CacheDir, "registry"), a.Keys, s.Log)
 	return err
 }
 

@@ -87,14 +87,19 @@ func (r Delete) Run(ctx context.Context, _ *call.Scope, _ host.Writer) (value.Va
 	})
 }
 
+func setOf(tags []string) map[string]bool {
+	set := make(map[string]bool, len(tags))
+	for _, tag := range tags {
+		set[tag] = true
+	}
+	return set
+}
+
 // decision changes a name's entry, given those of its keys that were selected: one or both.
 type decision func(a *Authority, entry *keys.Entry, chosen []*keys.Key) error
 
 func (s Selection) decide(ctx context.Context, states map[keys.State]bool, apply decision) (value.Value, error) {
-	tags := map[string]bool{}
-	for _, tag := range s.Tags {
-		tags[tag] = true
-	}
+	tags := setOf(s.Tags)
 	passedOver := func(key *keys.Key) bool { return !states[key.State] || s.Tags != nil && !tags[tagOf(key)] }
 	return withAuthority(ctx, func(a *Authority) (Listing, error) {
 		named := slices.CompactFunc(a.matching(s.Match), func(a, b *keys.Key) bool { return a.ID == b.ID })

@@ -39,6 +39,7 @@ type KeyInfo struct {
 	Requested   map[string]string `json:"requested,omitempty"`
 	Trusted     map[string]string `json:"trusted,omitempty"`
 	Grains      json.RawMessage   `json:"grains,omitempty"`
+	Changes     []GrainChange     `json:"changes,omitempty"`
 	// Tag stands for this request in this state, so that a decision covers only what was shown.
 	Tag string `json:"tag,omitempty"`
 }

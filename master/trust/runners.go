@@ -16,6 +16,8 @@ func Functions() []call.Function {
 		call.Changer[Accept]("key.accept"),
 		call.Changer[Reject]("key.reject"),
 		call.Changer[Delete]("key.delete"),
+		call.Observer[Changes]("key.changes"),
+		call.Changer[Approve]("key.approve"),
 		call.Changer[CreateToken]("key.token"),
 		call.Observer[ListTokens]("key.tokens"),
 		call.Changer[RevokeToken]("key.revoke_token"),

@@ -29,7 +29,7 @@ type grant struct {
 
 // loadGrant returns nil if there is none that can be used: the master will send it again.
 func loadGrant(cfg *config.Minion) *grant {
-	cert, err := pki.ReadCertificate(filepath.Join(cfg.PKIDir, CertificateFile))
+	cert, err := pki.ReadCertificate(cfg.CertificateFile())
 	if err != nil || pki.PrincipalOf(cert) != transport.Minion(cfg.ID) {
 		return nil
 	}
@@ -41,7 +41,8 @@ func loadGrant(cfg *config.Minion) *grant {
 	return g
 }
 
-func (g *grant) save(dir string) error {
+func (g *grant) save(cfg *config.Minion) error {
+	dir := cfg.PKIDir
 	if len(g.Names) > 0 || g.TokenAddress != "" {
 		notes, err := json.Marshal(g)
 		if err != nil {
@@ -53,7 +54,7 @@ func (g *grant) save(dir string) error {
 	} else if err := os.RemoveAll(filepath.Join(dir, notesFile)); err != nil {
 		return err
 	}
-	return pki.WriteCertificate(filepath.Join(dir, CertificateFile), g.cert)
+	return pki.WriteCertificate(cfg.CertificateFile(), g.cert)
 }
 
 func (g *grant) trusted() *value.Map {

@@ -8,7 +8,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
-	"fmt"
 	"io/fs"
 	"log/slog"
 	"net"
@@ -24,13 +23,6 @@ import (
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/pki"
-)
-
-// The files in a minion's pki_dir.
-const (
-	KeyFile         = "minion.key"
-	CertificateFile = "minion.crt"
-	CAFile          = "ca.crt"
 )
 
 // Options say how to enrol.
@@ -76,7 +68,7 @@ func (id *Identity) load() (err error) {
 			return err
 		}
 	}
-	if id.key, err = loadKey(id.cfg.PKIDir); err != nil {
+	if id.key, err = loadKey(id.cfg); err != nil {
 		return err
 	}
 	if id.pins, err = loadPins(id.cfg, id.token); err != nil {
@@ -95,8 +87,8 @@ func (id *Identity) load() (err error) {
 }
 
 // loadKey makes the key on first use: under a lock, as the daemon and `natron call` may start together.
-func loadKey(dir string) (*ecdsa.PrivateKey, error) {
-	path := filepath.Join(dir, KeyFile)
+func loadKey(cfg *config.Minion) (*ecdsa.PrivateKey, error) {
+	dir, path := cfg.PKIDir, cfg.KeyFile()
 	stored, err := pki.ReadKey(path, 0)
 	if !errors.Is(err, fs.ErrNotExist) {
 		return stored.Key, err
@@ -116,16 +108,6 @@ func loadKey(dir string) (*ecdsa.PrivateKey, error) {
 		return nil, err
 	}
 	return stored.Key, stored.Write(path)
-}
-
-// Fingerprint is that of the key in a minion's pki_dir, as `natron key finger` shows it.
-func Fingerprint(cfg *config.Minion) (pki.Fingerprint, error) {
-	stored, err := pki.ReadKey(filepath.Join(cfg.PKIDir, KeyFile), 0)
-	if err != nil {
-		return pki.Fingerprint{}, fmt.Errorf("this minion has not enrolled: %w", err)
-	}
-	der, err := x509.MarshalPKIXPublicKey(stored.Key.Public())
-	return pki.FingerprintOf(der), err
 }
 
 // Address is the master's host and port.

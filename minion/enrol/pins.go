@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"sync"
 
 	"github.com/natron-cm/natron/internal/config"
@@ -22,7 +21,7 @@ type pins struct {
 }
 
 func loadPins(cfg *config.Minion, token pki.JoinToken) (*pins, error) {
-	p := &pins{path: filepath.Join(cfg.PKIDir, CAFile), configured: map[string]pki.Fingerprint{}}
+	p := &pins{path: cfg.CAFile(), configured: map[string]pki.Fingerprint{}}
 	var err error
 	if cfg.MasterFinger != "" {
 		if p.configured["master_finger"], err = pki.ParseFingerprint(cfg.MasterFinger); err != nil {

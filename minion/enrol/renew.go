@@ -143,7 +143,7 @@ func (e *enrolling) install(answer enrolment.Answer) error {
 		e.log.Warn("the certificate's trusted facts are not those that csr_attributes.yaml asks for")
 	}
 	g := &grant{cert: cert, Version: notesVersion, Names: answer.Names, TokenAddress: e.token.Address}
-	if err := g.save(e.cfg.PKIDir); err != nil {
+	if err := g.save(e.cfg); err != nil {
 		return err
 	}
 	e.current.Store(g)

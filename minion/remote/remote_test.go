@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -84,7 +85,8 @@ func (d *direct) Chunk(_ context.Context, request wire.ChunkRequest) ([]byte, er
 }
 
 func (d *direct) open(t *testing.T, folder string, limit int64) tree.Tree {
-	base, err := Open(t.Context(), d, NewCache(folder, limit, slog.New(slog.DiscardHandler)), nil).Tree(t.Context(), "base")
+	hold := sync.OnceValues(func() ([]wire.Environment, error) { return d.Hold(t.Context()) })
+	base, err := Open(d, NewCache(folder, limit, slog.New(slog.DiscardHandler)), hold).Tree(t.Context(), "base")
 	must(t, err)
 	return base
 }

@@ -32,17 +32,9 @@ type Trees struct {
 	trees map[string]*remoteTree
 }
 
-// Open takes the snapshots that came with a job. With none, it asks for them on first use, within ctx.
-func Open(ctx context.Context, master Master, cache *Cache, given []wire.Environment) *Trees {
-	return &Trees{
-		master: master, cache: cache, trees: map[string]*remoteTree{},
-		environments: sync.OnceValues(func() ([]wire.Environment, error) {
-			if len(given) > 0 {
-				return given, nil
-			}
-			return master.Hold(ctx)
-		}),
-	}
+// Open takes a function that gives the job's snapshots, the same each time. It is not called before they are needed.
+func Open(master Master, cache *Cache, environments func() ([]wire.Environment, error)) *Trees {
+	return &Trees{master: master, cache: cache, trees: map[string]*remoteTree{}, environments: environments}
 }
 
 // Names implements tree.Environments. If the master cannot say, it names base,

@@ -60,6 +60,7 @@ func (l *loader) fail(pos diag.Pos, format string, operands ...any) *diag.Diagno
 
 // loadAll loads the files that one name or glob stands for.
 func (l *loader) loadAll(ctx context.Context, entry top.Entry, parent *File) {
+	entry.Environment = l.scope.Environment(entry.Environment)
 	files, err := l.scope.Tree(ctx, entry.Environment)
 	if err != nil {
 		l.high.Problems.Add(entry.Pos, err)

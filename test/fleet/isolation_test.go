@@ -77,20 +77,20 @@ func TestAMinionCannotGetAnothersPillar(t *testing.T) {
 	claim, _ := wire.Pack(value.MapOf("id", "b", "role", "a"))
 	_, err = ask(t, conn, wire.SayHello, wire.Hello{Grains: claim})
 	must(t, err)
-	packed, err := ask(t, conn, wire.GetPillar, wire.Wishes{})
+	packed, err := ask(t, conn, wire.GetPillar, wire.Errand{})
 	must(t, err)
 	if got, _ := packed.Data.Map(); value.Repr(got) != "{'word': 'for-a-a'}" {
 		t.Errorf("got %s, %v", value.Repr(got), packed.Errors)
 	}
 	f.exec("G@id:b", "pillar.get", "word").want(t, "b", "for-b-b")
 
-	_, err = ask(t, conn, wire.HoldFiles, wire.JobRef{})
+	_, err = ask(t, conn, wire.HoldFiles, wire.HoldRequest{})
 	must(t, err)
 	source, _ := os.ReadFile(f.path("pillar/b.sls"))
 	if got, err := ask(t, conn, wire.GetFiles, wire.FilesRequest{Sums: []tree.Sum{sha256.Sum256(source)}}); err == nil {
 		t.Errorf("a pillar file was served by its hash: %q", got)
 	}
-	if packed, _ := ask(t, conn, wire.GetPillar, wire.Wishes{Pillarenv: "../pillar"}); bytes.Contains(packed.Data, []byte("for-b")) {
+	if packed, _ := ask(t, conn, wire.GetPillar, wire.Errand{Wishes: wire.Wishes{Pillarenv: "../pillar"}}); bytes.Contains(packed.Data, []byte("for-b")) {
 		t.Error("an environment was taken as a path")
 	}
 }

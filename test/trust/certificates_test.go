@@ -48,7 +48,7 @@ custom_attributes:
 	write(t, host.cfg.Dir, "custom_trusted_oid_mapping.yaml", mapping)
 	identity := host.enrolled()
 
-	path := filepath.Join(host.cfg.PKIDir, enrol.CertificateFile)
+	path := host.cfg.CertificateFile()
 	text := openssl(t, "x509", "-in", path, "-noout", "-text", "-certopt", "ext_parse")
 	for _, want := range []string{
 		`OU ?= ?minion, CN ?= ?db1\.example\.com\n`, `CA:FALSE`, `Usage: ?\n\s*TLS Web Client Authentication\n`,

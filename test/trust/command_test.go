@@ -9,12 +9,13 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/cli/keycmd"
 	"github.com/natron-cm/natron/internal/config"
+	"github.com/natron-cm/natron/internal/modules/key"
 	"github.com/natron-cm/natron/internal/value"
 	daemon "github.com/natron-cm/natron/master"
-	"github.com/natron-cm/natron/minion/enrol"
 )
 
 // want runs the key command, and checks its exit code and all that it printed.
@@ -61,9 +62,9 @@ func TestTheKeyCommand(t *testing.T) {
 			if state == "up" {
 				m.runDaemon()
 			}
-			finger, err := enrol.Fingerprint(web.cfg)
+			finger, err := key.Finger{}.Call(t.Context(), call.NewScope(call.Setup{Config: web.cfg}))
 			check(t, err)
-			exerciseKeyCommand(m, finger.String())
+			exerciseKeyCommand(m, value.Str(finger))
 		})
 	}
 }

@@ -12,12 +12,6 @@ type Hello struct {
 	Wishes  Wishes `cbor:"4,keyasint"`
 }
 
-// Wishes are the environments that a minion asks for. The master has the last word.
-type Wishes struct {
-	Saltenv   string `cbor:"1,keyasint,omitempty"`
-	Pillarenv string `cbor:"2,keyasint,omitempty"`
-}
-
 // Job orders one minion to call a function. It brings what the function is known to need.
 type Job struct {
 	ID           string        `cbor:"1,keyasint"`
@@ -27,6 +21,7 @@ type Job struct {
 	Pillar       *Pillar       `cbor:"5,keyasint,omitempty"`
 	Environments []Environment `cbor:"6,keyasint,omitempty"`
 	Progress     bool          `cbor:"7,keyasint,omitempty"` // Whether anyone wants to hear of each state.
+	Placement    Placement     `cbor:"20,keyasint,omitzero"`
 }
 
 // JobRef names a job.
@@ -44,6 +39,7 @@ type Alive struct {
 type Pillar struct {
 	Data   Data     `cbor:"1,keyasint,omitempty"`
 	Errors []string `cbor:"2,keyasint,omitempty"`
+	Notice string   `cbor:"3,keyasint,omitempty"` // As in Placement.
 }
 
 // Environment names the snapshot of one environment's files.
@@ -56,6 +52,7 @@ type Environment struct {
 // FilesRequest asks for whole files by their contents' hashes.
 type FilesRequest struct {
 	Sums []tree.Sum `cbor:"1,keyasint"`
+	For  Errand     `cbor:"2,keyasint,omitzero"`
 }
 
 // ChunkRequest asks for part of a file.
@@ -63,6 +60,7 @@ type ChunkRequest struct {
 	Sum    tree.Sum `cbor:"1,keyasint"`
 	Offset int64    `cbor:"2,keyasint"`
 	Length int      `cbor:"3,keyasint"`
+	For    Errand   `cbor:"4,keyasint,omitzero"`
 }
 
 // MaxFetch is the most bytes that one FilesRequest or ChunkRequest may ask for.

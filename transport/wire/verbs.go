@@ -6,8 +6,8 @@ type Verb[Request, Reply any] string
 // What a minion asks of the master.
 const (
 	SayHello   Verb[Hello, Empty]           = "hello"    // Report grains and, from a daemon, ask for jobs.
-	GetPillar  Verb[Wishes, Pillar]         = "pillar"   // Compile the sender's pillar.
-	HoldFiles  Verb[JobRef, []Environment]  = "hold"     // Take a snapshot for a job that came without one.
+	GetPillar  Verb[Errand, Pillar]         = "pillar"   // Compile the sender's pillar.
+	HoldFiles  Verb[HoldRequest, Held]      = "hold"     // Take a snapshot for a job that came without one.
 	DropFiles  Verb[JobRef, Empty]          = "drop"     // Let go of what HoldFiles took.
 	GetFiles   Verb[FilesRequest, [][]byte] = "files"    // Fetch small files, several at once.
 	GetChunk   Verb[ChunkRequest, Raw]      = "chunk"    // Fetch part of a large file, or of a manifest.

@@ -19,6 +19,8 @@ const description = `Verbs:
    accept NAME...     accept pending keys, with the trusted facts that they ask for
    reject NAME...     reject pending keys
    delete NAME...     forget keys, and cut their connections
+   changes [NAME...]  how minions' grains differ from the approved ones
+   approve NAME...    approve those grains, so that pillar follows them
    token              make a join token, for a new minion's join_token setting
    tokens             list the join tokens that can still be used
    revoke-token ID    end a join token
@@ -82,6 +84,8 @@ func verbs() map[string]verb {
 		"accept":       {1, -1, decisionOptions, (*session).decide},
 		"reject":       {1, -1, decisionOptions, (*session).decide},
 		"delete":       {1, -1, decisionOptions, (*session).decide},
+		"changes":      {0, -1, "", (*session).changes},
+		"approve":      {1, -1, "", (*session).approve},
 		"token":        {0, 0, tokenOptions, (*session).token},
 		"tokens":       {0, 0, "", (*session).tokens},
 		"revoke-token": {1, 1, "", (*session).revokeToken},

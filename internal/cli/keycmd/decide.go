@@ -28,17 +28,14 @@ func (s *session) decide() error {
 	if len(shown) == 0 {
 		return s.noMatch(states)
 	}
-	if err := s.preview(shown); err != nil {
+	err = s.preview("The following keys are going to be "+s.past()+":", func(view *session) error { return view.printKeys(shown, nil) })
+	if err != nil {
 		return err
 	}
 	if err := s.confirm(s.verb != "delete"); err != nil {
 		return err
 	}
-	tags := value.NewList()
-	for _, key := range shown {
-		tags.Items = append(tags.Items, key.Tag)
-	}
-	kwargs := []value.Value{"match", s.match(), "tags", tags}
+	kwargs := []value.Value{"match", s.match(), "tags", tagsOf(shown)}
 	for _, state := range states {
 		if s.verb != "delete" && state != keys.Pending {
 			kwargs = append(kwargs, "include_"+string(state), true)
@@ -48,6 +45,14 @@ func (s *session) decide() error {
 		return err
 	}
 	return s.report(l, len(shown))
+}
+
+func tagsOf(shown []trust.KeyInfo) *value.List {
+	tags := value.NewList()
+	for _, key := range shown {
+		tags.Append(key.Tag)
+	}
+	return tags
 }
 
 func (s *session) past() string { return strings.TrimSuffix(s.verb, "e") + "ed" }
@@ -85,7 +90,7 @@ func (s *session) noMatch(states []keys.State) error {
 
 // preview shows what is about to change. If the output is for a program, it does so only
 // when there is a question to ask, and beside that question.
-func (s *session) preview(shown []trust.KeyInfo) error {
+func (s *session) preview(heading string, show func(view *session) error) error {
 	view := *s
 	if s.out.Format != "" {
 		if s.Bool("yes") {
@@ -93,10 +98,10 @@ func (s *session) preview(shown []trust.KeyInfo) error {
 		}
 		view.out = &cli.Printer{Printer: output.Printer{Out: s.App.ErrWriter}}
 	}
-	if err := view.out.Text(output.Plain, "The following keys are going to be "+s.past()+":"); err != nil {
+	if err := view.out.Text(output.Plain, heading); err != nil {
 		return err
 	}
-	return view.printKeys(shown, nil)
+	return show(&view)
 }
 
 // confirm asks unless --yes was given. The end of the input is never a yes.
@@ -148,7 +153,7 @@ func (s *session) report(l trust.Listing, shown int) error {
 		}
 	}
 	if !l.Success {
-		return errors.New(strings.Join(l.Problems, "\n"))
+		return problemsOf(l)
 	} else if len(l.Keys) < shown {
 		return fmt.Errorf("%d of the keys changed after they were shown, and were left alone", shown-len(l.Keys))
 	}

@@ -30,8 +30,10 @@ func (f Setvals) Run(ctx context.Context, s *call.Scope, _ host.Writer) (value.V
 			}
 		}
 	}
-	if err := grains.Edit(s.Config, change); err != nil {
-		return nil, err
+	if !s.GrainsInMemory {
+		if err := grains.Edit(s.Config, change); err != nil {
+			return nil, err
+		}
 	}
 	change(s.Grains)
 	if s.GrainsChanged != nil {

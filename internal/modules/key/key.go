@@ -3,11 +3,11 @@ package key
 
 import (
 	"context"
-	"path/filepath"
+	"crypto/x509"
+	"fmt"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/value"
-	"github.com/natron-cm/natron/minion/enrol"
 	"github.com/natron-cm/natron/transport/pki"
 )
 
@@ -21,11 +21,12 @@ type Finger struct{}
 
 // Call implements call.Query.
 func (Finger) Call(_ context.Context, s *call.Scope) (value.Value, error) {
-	fingerprint, err := enrol.Fingerprint(s.Config)
+	stored, err := pki.ReadKey(s.Config.KeyFile(), 0)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("this minion has not enrolled: %w", err)
 	}
-	return fingerprint.String(), nil
+	der, err := x509.MarshalPKIXPublicKey(stored.Key.Public())
+	return pki.FingerprintOf(der).String(), err
 }
 
 // FingerMaster gives the fingerprint of the CA that this minion has pinned.
@@ -33,7 +34,7 @@ type FingerMaster struct{}
 
 // Call implements call.Query.
 func (FingerMaster) Call(_ context.Context, s *call.Scope) (value.Value, error) {
-	ca, err := pki.ReadCertificate(filepath.Join(s.Config.PKIDir, enrol.CAFile))
+	ca, err := pki.ReadCertificate(s.Config.CAFile())
 	if err != nil {
 		return nil, err
 	}

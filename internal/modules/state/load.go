@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/natron-cm/natron/internal/call"
@@ -15,13 +16,19 @@ import (
 
 var errNoMatch = errors.New("no entry of a top file matches this minion")
 
-// selected returns what the top files give this host. An empty name means the state_top setting.
+// selected returns what the top files and the classifier give this host. An empty name means the state_top setting.
 func (o Setting) selected(ctx context.Context, s *call.Scope, name string) ([]top.Entry, error) {
 	name = cmp.Or(name, s.Config.StateTop)
 	if inTree, _, isURL := tree.ParseURL(name); isURL {
 		name = inTree
 	}
-	return top.Select(ctx, s, top.Request{Trees: s.Trees, File: name, Only: cmp.Or(o.Saltenv, s.Config.Saltenv)})
+	entries, err := top.Select(ctx, s, top.Request{Trees: s.Trees, File: name, Only: cmp.Or(s.Placed.Environment, o.Saltenv, s.Config.Saltenv)})
+	for _, class := range s.Placed.Classes {
+		if !slices.ContainsFunc(entries, func(e top.Entry) bool { return e.Environment == s.Saltenv && e.SLS == class }) {
+			entries = append(entries, top.Entry{Environment: s.Saltenv, SLS: class})
+		}
+	}
+	return entries, err
 }
 
 func (o Setting) fromTop(name string) loadFunc {

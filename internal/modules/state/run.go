@@ -4,6 +4,7 @@ package state
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/natron-cm/natron/grains"
 	"github.com/natron-cm/natron/internal/call"
@@ -78,7 +79,7 @@ func (o Setting) enter(ctx context.Context, s *call.Scope) (*call.Scope, error) 
 	if s, err = o.withPillar(ctx, s, pillar); err != nil {
 		return nil, err
 	}
-	if o.Saltenv != "" {
+	if o.Saltenv != "" && s.Placed.Environment == "" {
 		s.Saltenv = o.Saltenv
 	}
 	if o.Test != nil {
@@ -141,6 +142,9 @@ func answer(s *call.Scope, v value.Value, err error) (value.Value, error) {
 	for _, problem := range diag.From(err) {
 		messages.Append(problem.Detail())
 	}
+	if s.Placed.Notice != "" {
+		messages.Append(s.Placed.Notice)
+	}
 	return messages, nil
 }
 
@@ -168,7 +172,7 @@ func (o Running) run(ctx context.Context, s *call.Scope, h host.Writer, load loa
 	s, program, err := o.compile(ctx, s, load, onlyID)
 	if errors.Is(err, errNoMatch) {
 		s.SetRetcode(stateFailed)
-		return noStates(), nil
+		return noStates(s.Placed.Notice), nil
 	} else if err != nil {
 		return answer(s, nil, err)
 	}
@@ -184,6 +188,9 @@ func (o Running) run(ctx context.Context, s *call.Scope, h host.Writer, load loa
 		}
 		if i == 0 {
 			// Salt's results have no place for a warning about the run as a whole.
+			if s.Placed.Notice != "" {
+				result.Warnings = append(result.Warnings, s.Placed.Notice)
+			}
 			for _, warning := range program.Problems {
 				result.Warnings = append(result.Warnings, warning.Error())
 			}
@@ -217,7 +224,8 @@ func (o Running) compile(ctx context.Context, outer *call.Scope, load loadFunc, 
 	return s, program, program.Only(onlyID)
 }
 
-func noStates() *value.Map {
+func noStates(notice string) *value.Map {
+	comment := strings.TrimSuffix(errNoMatch.Error()+"; "+notice, "; ")
 	return value.MapOf("no_|-states_|-states_|-None", value.MapOf(
-		"name", "No States", "changes", &value.Map{}, "result", false, "comment", errNoMatch.Error(), "__run_num__", 0))
+		"name", "No States", "changes", &value.Map{}, "result", false, "comment", comment, "__run_num__", 0))
 }

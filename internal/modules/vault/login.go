@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"os"
 	"path"
-	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -17,7 +16,6 @@ import (
 
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/textfile"
-	"github.com/natron-cm/natron/minion/enrol"
 )
 
 // session is a job's login. A job logs in once, and keeps its token in memory alone.
@@ -47,7 +45,7 @@ func connect(cfg *config.Minion) (*api.Client, error) {
 	settings.Timeout = time.Duration(cfg.Vault.Timeout * float64(time.Second))
 	secure := &api.TLSConfig{CACert: cfg.Vault.Verify}
 	if cfg.Vault.Auth.Method == "cert" {
-		secure.ClientCert, secure.ClientKey = filepath.Join(cfg.PKIDir, enrol.CertificateFile), filepath.Join(cfg.PKIDir, enrol.KeyFile)
+		secure.ClientCert, secure.ClientKey = cfg.CertificateFile(), cfg.KeyFile()
 	}
 	if err := errors.Join(settings.Error, settings.ConfigureTLS(secure)); err != nil {
 		return nil, err

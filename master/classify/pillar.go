@@ -1,0 +1,107 @@
+package classify
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/diag"
+	"github.com/natron-cm/natron/internal/host/command"
+	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/master/approval"
+	"github.com/natron-cm/natron/pillar"
+	"github.com/natron-cm/natron/transport/wire"
+)
+
+// compiled is a host's pillar under one set of grains.
+type compiled struct {
+	data  *value.Map
+	err   error
+	reads *pillar.Reads // Nil if the host's grains are all approved.
+}
+
+// Pillar compiles a host's pillar. Its error is an *approval.Refusal if grains that are not approved would change it.
+func (r Round) Pillar(ctx context.Context, p *Placed) (*value.Map, error) {
+	if p.unapproved != nil {
+		return nil, &approval.Refusal{Minion: p.ID, Effect: "change what the classifier answers", Changes: p.unapproved}
+	}
+	c, refusal := r.check(ctx, p)
+	if refusal != nil {
+		return nil, refusal
+	}
+	return c.data, c.err
+}
+
+// check returns the pillar that a host has a right to, and why it may not have it as things are. A pillar that read
+// none of the changed grains is compiled once. Nothing that comes of a refused claim leaves here, not even an error.
+func (r Round) check(ctx context.Context, p *Placed) (compiled, *approval.Refusal) {
+	c := r.compile(ctx, p, p.Grains.Approved)
+	if changes := c.dependsOn(p.Grains.platform); len(changes) > 0 {
+		upgraded := r.compile(ctx, p, p.Grains.Upgraded)
+		if upgraded.reads.Beyond(ctx, c.reads, r.trees) {
+			return c, &approval.Refusal{Minion: p.ID, Effect: "select other pillar files", Changes: changes}
+		}
+		c = upgraded
+	}
+	if changes := c.dependsOn(p.Grains.others); len(changes) > 0 {
+		claimed := r.compile(ctx, p, changes.Apply(p.Grains.Upgraded))
+		if fmt.Sprint(claimed.err) != fmt.Sprint(c.err) || !same(claimed.data, c.data) {
+			return c, &approval.Refusal{Minion: p.ID, Effect: "change its pillar", Changes: changes}
+		}
+	}
+	return c, nil
+}
+
+func (c compiled) dependsOn(changes approval.Changes) approval.Changes {
+	return changes.Where(func(change approval.Change) bool { return c.reads.Grain(change.Grain) })
+}
+
+// same compares data as it would be sent.
+func same(a, b *value.Map) bool {
+	first, err := value.Encode(a.Clone())
+	second, otherErr := value.Encode(b.Clone())
+	return err == nil && otherErr == nil && bytes.Equal(first, second)
+}
+
+func (r Round) compile(ctx context.Context, p *Placed, grains *value.Map) (c compiled) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			c.err = fmt.Errorf("compiling the pillar hit a fault in Natron: %v", fault)
+		}
+	}()
+	if len(p.Grains.platform)+len(p.Grains.others) > 0 {
+		c.reads = &pillar.Reads{}
+	}
+	scope := call.NewScope(call.Setup{
+		Config: r.cfg.ForHost(p.ID), Grains: grains, Trusted: p.Trusted, Trees: r.trees, GrainsInMemory: true,
+		Pillars:   func(context.Context, string) (*value.Map, error) { return value.NewMap(0), nil },
+		Functions: r.functions, Templates: &r.templates, Runner: command.System{}, Log: r.log,
+	})
+	data, err := pillar.Compile(ctx, scope, pillar.Request{
+		Trees: r.trees, Cache: &r.rendered, PinID: true, Reads: c.reads,
+		Pillarenv: p.chosen.Pillarenv, Saltenv: p.chosen.Saltenv, Classifier: p.parameters,
+	})
+	var masked diag.List
+	for _, problem := range diag.From(err) {
+		masked = append(masked, &diag.Diagnostic{Message: scope.Secrets.Text(problem.Error())})
+	}
+	c.data, c.err = data, masked.Err()
+	return c
+}
+
+// PackedPillar is Pillar as it is sent to the host.
+func (r Round) PackedPillar(ctx context.Context, p *Placed) wire.Pillar {
+	packed := wire.Pillar{Notice: p.Notice}
+	data, err := r.Pillar(ctx, p)
+	if err == nil {
+		packed.Data, err = wire.Pack(data)
+	}
+	if err != nil {
+		r.log.Warn("a minion gets no pillar", "minion", p.ID, "error", err)
+	}
+	for _, problem := range diag.From(err) {
+		packed.Errors = append(packed.Errors, problem.Error())
+	}
+	return packed
+}
