@@ -77,20 +77,19 @@ func takenOver(key string) bool {
 	return key == "check_cmd" || key == "provider" || key == "runas" || key == "test"
 }
 
+// ShellArguments lists the arguments that say how any state's onlyif and unless run.
+func ShellArguments() []string {
+	return []string{"shell", "root", "timeout", "cwd", "runas", "env", "prepend_path", "success_retcodes"}
+}
+
 func (t Type) shellArguments(own *args.Descriptor, arguments []value.Entry, excluded []string) *value.Map {
 	shell := &value.Map{}
 	for _, e := range arguments {
-		switch key := value.Str(e.Key); key {
-		case "shell", "root", "timeout":
-			// Salt would run a condition in the login shell that user.present is setting.
-			if own.Knows(key) && !strings.HasPrefix(t.Name, "cmd.") {
-				continue
-			}
-			fallthrough
-		case "cwd", "runas", "env", "prepend_path", "success_retcodes":
-			if !slices.Contains(excluded, key) {
-				shell.Put(e)
-			}
+		key := value.Str(e.Key)
+		// Salt would run a condition in the login shell that user.present is setting.
+		isOwn := (key == "shell" || key == "root" || key == "timeout") && own.Knows(key) && !strings.HasPrefix(t.Name, "cmd.")
+		if slices.Contains(ShellArguments(), key) && !isOwn && !slices.Contains(excluded, key) {
+			shell.Put(e)
 		}
 	}
 	return shell
