@@ -25,7 +25,7 @@ const (
 )
 
 // HTML gives one page that loads nothing: the states in the order of the run, with an arc for each requisite.
-// It is not made with html/template, which would keep the linker from dropping unused methods in the whole program.
+// Every text that goes through write is escaped.
 func (g *Graph) HTML() string {
 	var out strings.Builder
 	write := func(format string, operands ...any) {
