@@ -61,6 +61,9 @@ func (s *Scope) Invoke(ctx context.Context, request Request) (Result, error) {
 func (s *Scope) invoke(ctx context.Context, request Request) (Result, error) {
 	f, err := s.Functions.Lookup(request.Function)
 	if err != nil {
+		if result, ok := s.standIn(ctx, request); ok {
+			return result, nil
+		}
 		return Result{}, err
 	}
 	if f.Needs&NeedsFiles != 0 {
@@ -71,6 +74,9 @@ func (s *Scope) invoke(ctx context.Context, request Request) (Result, error) {
 	target := reflect.New(f.Type).Interface()
 	if err := args.Bind(target, request.Args, request.Kwargs); err != nil {
 		return Result{}, fmt.Errorf("%s: %s", f.Name, err.Error())
+	}
+	if result, ok := s.standIn(ctx, request); ok {
+		return result, nil
 	}
 	if f.Effect != Computes {
 		s.Observe()

@@ -31,6 +31,7 @@ type Setup struct {
 	Templates *jinja.Cache // May be shared between jobs.
 	Runner    command.Runner
 	Log       *slog.Logger
+	Offline   Offline // Set if the job may only read its trees.
 	// GrainsChanged, if set, is called after a function has stored new grains.
 	GrainsChanged func(ctx context.Context) error
 	// GrainsInMemory keeps functions from storing grains: the grains file here is not the host's.

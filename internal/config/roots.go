@@ -68,3 +68,10 @@ func expand(pattern string) ([]string, error) {
 		return strings.Count(match, hidden) > strings.Count(absolute, hidden)
 	}), nil
 }
+
+// SetRoots replaces file_roots and pillar_roots, for templates too.
+func (c *Common) SetRoots(files, pillar Roots) {
+	c.FileRoots, c.PillarRoots = files, pillar
+	c.Opts.Set("file_roots", files.asValue())
+	c.Opts.Set("pillar_roots", pillar.asValue())
+}

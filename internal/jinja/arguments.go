@@ -22,7 +22,8 @@ type Call struct {
 	frame    *frame
 	node     syntax.Node
 	name     string
-	implicit int // 1 if the first argument was not written in the brackets.
+	spread   value.Value // A stand-in that was given after * or **.
+	implicit int         // 1 if the first argument was not written in the brackets.
 }
 
 // Context returns the render's context.

@@ -56,6 +56,9 @@ func (f *frame) evalArguments(c *Call, args *syntax.Arguments) (err error) {
 		return nil
 	}
 	spread, spreadNamed, err := f.evalPair(args.Spread, args.SpreadNamed)
+	if c.spread, _ = f.unsure(spread, spreadNamed); c.spread != nil {
+		return nil
+	}
 	if err == nil && args.Spread != nil {
 		spread, err := Iterate(spread)
 		if c.Args = append(c.Args, spread...); err != nil {
@@ -125,7 +128,14 @@ func (f *frame) evalCallee(c *Call, callee syntax.Expr) (value.Value, error) {
 }
 
 // apply is the one way by which anything is called.
-func (c *Call) apply(callee value.Value) (result value.Value, err error) {
+func (c *Call) apply(callee value.Value) (value.Value, error) {
+	if c.frame.env.Guide != nil {
+		return c.applyGuided(callee)
+	}
+	return c.applyPlainly(callee)
+}
+
+func (c *Call) applyPlainly(callee value.Value) (result value.Value, err error) {
 	switch callee := callee.(type) {
 	case *macro:
 		return callee.invoke(c)
@@ -173,6 +183,9 @@ func (c *Call) forHost() (_ *Call, err error) {
 }
 
 func (f *frame) evalFilter(n *syntax.Filter) (value.Value, error) {
+	if f.env.Guide != nil && slices.Contains([]string{"defined", "undefined", "default", "d"}, n.Name) {
+		f.probed = n.Of
+	}
 	subject, err := f.eval(n.Of)
 	if err != nil {
 		return nil, err

@@ -33,6 +33,7 @@ type Environment struct {
 	TakeUndefined  []string            // Those of Filters that are given an Undefined; for the others it is an error.
 	Tests          map[string]Function // They hide built-in tests, and may be given an Undefined.
 	Tags           []syntax.Tag
+	Guide          Guide  // Set if some values may be stand-ins.
 	OnRandom       func() // If set, it is told when a template draws a random number, so that the output is not reused.
 	Unmapped       bool   // Output.Map names only the file, which saves memory. What Rendered gives is still mapped.
 	Cache          *Cache // May be nil.

@@ -102,17 +102,27 @@ func (f *frame) evalDict(n *syntax.Dict) (value.Value, error) {
 }
 
 func (f *frame) holds(e syntax.Expr) (bool, error) {
+	holds, standIn, err := f.test(e)
+	if standIn != nil {
+		f.doubt(Guessed, standIn, e, 0)
+	}
+	return holds && standIn == nil, err
+}
+
+// test is holds for a caller that can go on from a stand-in, which it returns.
+func (f *frame) test(e syntax.Expr) (holds bool, standIn value.Value, err error) {
 	v, err := f.eval(e)
 	if err != nil {
-		return false, err
+		return false, nil, err
 	}
-	return value.Truthy(v), f.fail(e, usable(v))
+	standIn, _ = f.unsure(v)
+	return value.Truthy(v), standIn, f.fail(e, usable(v))
 }
 
 func (f *frame) evalConditional(n *syntax.Conditional) (value.Value, error) {
-	switch holds, err := f.holds(n.Test); {
-	case err != nil:
-		return nil, err
+	switch holds, standIn, err := f.test(n.Test); {
+	case err != nil || standIn != nil:
+		return standIn, err
 	case holds:
 		return f.eval(n.Then)
 	case n.Else != nil:
@@ -125,12 +135,18 @@ func (f *frame) evalConditional(n *syntax.Conditional) (value.Value, error) {
 
 func (f *frame) evalUnary(n *syntax.Unary) (value.Value, error) {
 	if n.Operator == syntax.Not {
-		holds, err := f.holds(n.Operand)
+		holds, standIn, err := f.test(n.Operand)
+		if standIn != nil {
+			return standIn, nil
+		}
 		return !holds, err
 	}
 	v, err := f.eval(n.Operand)
 	if err != nil {
 		return nil, err
+	}
+	if standIn, ok := f.unsure(v); ok {
+		return standIn, nil
 	}
 	result, err := python.Negate(v)
 	if n.Operator == syntax.Add && err == nil {
@@ -145,6 +161,9 @@ func (f *frame) evalBinary(n *syntax.Binary) (value.Value, error) {
 		return nil, err
 	}
 	if n.Operator == syntax.And || n.Operator == syntax.Or {
+		if standIn, ok := f.unsure(left); ok {
+			return standIn, nil
+		}
 		if err := usable(left); err != nil || value.Truthy(left) == (n.Operator == syntax.Or) {
 			return left, f.fail(n.Left, err)
 		}
@@ -155,6 +174,9 @@ func (f *frame) evalBinary(n *syntax.Binary) (value.Value, error) {
 		return nil, err
 	}
 	result, err := operate(n.Operator, left, right)
+	if standIn, ok := f.unsure(left, right); ok && (err != nil || n.Operator != syntax.Add) {
+		return standIn, nil
+	}
 	if err == nil {
 		err = f.account(result)
 	}
@@ -170,6 +192,9 @@ func (f *frame) evalCompare(n *syntax.Compare) (value.Value, error) {
 		right, err := f.eval(n.Operands[i+1])
 		if err != nil {
 			return nil, err
+		}
+		if standIn, ok := f.unsure(left, right); ok {
+			return standIn, nil
 		}
 		if holds, err := f.compare(operator, left, right); !holds || err != nil {
 			return false, f.fail(n, err)
@@ -206,6 +231,9 @@ func (f *frame) evalSlice(n *syntax.Slice) (value.Value, error) {
 	v, err := f.evalAll(room[:0], []syntax.Expr{n.Of, n.From, n.To, n.Step})
 	if err != nil {
 		return nil, err
+	}
+	if standIn, ok := f.unsure(v...); ok {
+		return standIn, nil
 	}
 	var result value.Value
 	if numbers, ok := v[0].(numberRange); ok {

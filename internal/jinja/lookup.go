@@ -10,6 +10,9 @@ import (
 
 // attribute is x.name: an attribute, or else an item.
 func (f *frame) attribute(n *syntax.Attribute, of value.Value) (value.Value, error) {
+	if standIn, ok := f.unsure(of); ok {
+		return standIn, nil
+	}
 	v, found, err := f.findAttribute(n, of, n.Name)
 	if !found && err == nil {
 		v, found = findItem(of, n.Key)
@@ -18,7 +21,7 @@ func (f *frame) attribute(n *syntax.Attribute, of value.Value) (value.Value, err
 		return nil, f.fail(n, err)
 	}
 	if !found {
-		return f.missing(n, of, n.Key), nil
+		return f.absent(n, of, n.Key), nil
 	}
 	return f.force(n, v)
 }
@@ -26,6 +29,9 @@ func (f *frame) attribute(n *syntax.Attribute, of value.Value) (value.Value, err
 // item is x[key]: an item, or else an attribute. Its error may have no place yet.
 func (f *frame) item(at syntax.Node, of, key value.Value) (value.Value, error) {
 	key = bare(key)
+	if standIn, ok := f.unsure(of, key); ok {
+		return standIn, nil
+	}
 	if err := cmp.Or(defined(of), f.walkable(key)); err != nil {
 		return nil, err
 	}
@@ -37,7 +43,7 @@ func (f *frame) item(at syntax.Node, of, key value.Value) (value.Value, error) {
 		}
 	}
 	if !found {
-		return f.missing(at, of, key), nil
+		return f.absent(at, of, key), nil
 	}
 	return f.force(at, v)
 }

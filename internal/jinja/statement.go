@@ -3,6 +3,7 @@ package jinja
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/natron-cm/natron/internal/jinja/python"
 	"github.com/natron-cm/natron/internal/jinja/syntax"
@@ -42,6 +43,9 @@ func (f *frame) execute(node syntax.Node) error {
 		items, err := f.eval(n.Items)
 		if err != nil {
 			return err
+		}
+		if standIn, ok := f.unsure(items); ok {
+			return f.guess(n, n.Items, n.Close, standIn, func() error { return f.runFor(n, value.Tuple{standIn}, 0) })
 		}
 		return f.runFor(n, items, 0)
 	case *syntax.Set:
@@ -88,15 +92,19 @@ func (f *frame) print(n *syntax.Print) error {
 	if err != nil {
 		return f.fail(n.Value, err)
 	}
+	f.doubtPrinted(n, text)
 	return f.write(text, segment{from: n.Span, inner: f.origin})
 }
 
 func (f *frame) runIf(n *syntax.If) error {
 	for _, branch := range n.Branches {
 		if branch.Test != nil {
-			holds, err := f.holds(branch.Test)
+			holds, standIn, err := f.test(branch.Test)
 			if err != nil {
 				return err
+			}
+			if standIn != nil {
+				return f.guess(n, branch.Test, n.Close, standIn, func() error { return f.run(branch.Body) })
 			}
 			if !holds {
 				continue
@@ -140,6 +148,9 @@ func (f *frame) assign(target syntax.Expr, v value.Value) error {
 		f.store(target.Variable, slot{value: v, set: true}, false)
 	case *syntax.Tuple:
 		items, err := Iterate(v)
+		if standIn, ok := f.unsure(v); ok {
+			items = slices.Repeat([]value.Value{standIn}, len(target.Items))
+		}
 		if err == nil && len(items) != len(target.Items) {
 			err = fmt.Errorf("cannot unpack a %s of length %d into %d names", value.TypeName(v), len(items), len(target.Items))
 		}

@@ -22,7 +22,7 @@ func (functions) Repr() string     { return "<salt>" }
 // Item serves salt['mod.fn'] and 'mod.fn' in salt.
 func (f functions) Item(key value.Value) (value.Value, bool) {
 	name, _ := key.(string)
-	if function, ok := f.scope.Functions[name]; !ok || !f.hasProgram(function) {
+	if !f.scope.Has(name) || f.scope.Offline == nil && !f.hasProgram(f.scope.Functions[name]) {
 		return nil, false
 	}
 	return filters.Invoker(name), true
@@ -52,7 +52,7 @@ func (f functions) Attr(name string) (value.Value, bool) {
 	for range m.Names() {
 		return m, true
 	}
-	return nil, false
+	return m, f.scope.Has(m.prefix)
 }
 
 func (f functions) get(c *jinja.Call) (value.Value, error) {

@@ -27,7 +27,7 @@ func (r *rendering) jinja(ctx context.Context, file *diag.File) (jinja.Output, e
 		Options: r.jinjaOptions(globals), AllowUndefined: r.scope.Config.AllowUndefined,
 		Loader: &importer{rendering: r, folder: folderOf(r.Name)}, Globals: globals,
 		Filters: saltFilters(), TakeUndefined: filters.TakeUndefined(), Tests: filters.Tests(),
-		Tags: saltTags(), Cache: r.scope.Templates, Unmapped: !r.inPipeline, OnRandom: r.scope.Observe,
+		Tags: saltTags(), Cache: r.scope.Templates, Unmapped: !r.inPipeline, OnRandom: r.scope.Observe, Guide: r.scope.Offline,
 	}
 	out, err := env.Render(filters.WithScope(ctx, r.scope), file, nil)
 	// Jinja drops a final newline and Salt adds one, even under keep_trailing_newline.

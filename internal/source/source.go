@@ -112,6 +112,9 @@ func locate(ctx context.Context, s *call.Scope, spec Spec, choice value.Value) (
 		return f, f.findInTree(ctx, name, cmp.Or(saltenv, s.Saltenv))
 	}
 	if path, ok := LocalPath(text); ok {
+		if s.Offline != nil {
+			return nil, call.ErrOffline
+		}
 		return f, f.findOnHost(path)
 	}
 	remote, err := url.Parse(text)
@@ -120,6 +123,8 @@ func locate(ctx context.Context, s *call.Scope, spec Spec, choice value.Value) (
 		return nil, fmt.Errorf("the source is not a valid URL: %w", errors.Unwrap(err)) // Without the URL, which can hold a password.
 	case remote.Scheme != "http" && remote.Scheme != "https":
 		return nil, fmt.Errorf("cannot fetch %s: a source is an absolute path, or a salt://, file://, http:// or https:// URL", redacted(remote))
+	case s.Offline != nil:
+		return nil, call.ErrOffline
 	}
 	f.remote = remote
 	return f, nil

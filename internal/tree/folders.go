@@ -16,29 +16,61 @@ import (
 
 // Local serves roots straight from this machine's folders, reading only what is asked for.
 // It follows links wherever they lead, so it is for a tree that its reader owns.
-func Local(roots []Root) Environments { return localRoots(roots) }
+func Local(roots []Root) Environments { return localRoots{roots: roots} }
 
-type localRoots []Root
+// Confined is Local for a tree that its reader does not trust. Whatever lies outside the
+// folders of bounds, or in git's own folder, is missing, by whatever links it is reached.
+func Confined(roots []Root, bounds []string) Environments {
+	within := &fence{}
+	for _, bound := range bounds {
+		if resolved, err := filepath.EvalSymlinks(bound); err == nil {
+			within.folders = append(within.folders, resolved)
+		}
+	}
+	return localRoots{roots, within}
+}
 
-func (roots localRoots) Names() []string {
-	names := make([]string, len(roots))
-	for i, root := range roots {
+// fence holds folders that have no links in their paths. A nil fence admits everything.
+type fence struct{ folders []string }
+
+func (f *fence) admits(file string) bool {
+	if f == nil {
+		return true
+	}
+	resolved, err := filepath.EvalSymlinks(file)
+	return err == nil && slices.ContainsFunc(f.folders, func(folder string) bool {
+		rest, err := filepath.Rel(folder, resolved)
+		return err == nil && filepath.IsLocal(rest) && !slices.Contains(strings.Split(strings.ToLower(rest), string(filepath.Separator)), ".git")
+	})
+}
+
+type localRoots struct {
+	roots  []Root
+	within *fence
+}
+
+func (l localRoots) Names() []string {
+	names := make([]string, len(l.roots))
+	for i, root := range l.roots {
 		names[i] = root.Environment
 	}
 	return names
 }
 
-func (roots localRoots) Tree(_ context.Context, environment string) (Tree, error) {
-	for _, root := range roots {
+func (l localRoots) Tree(_ context.Context, environment string) (Tree, error) {
+	for _, root := range l.roots {
 		if root.Environment == environment {
-			return folders(root.Folders), nil
+			return folders{root.Folders, l.within}, nil
 		}
 	}
-	return nil, UnknownEnvironment(environment, roots.Names())
+	return nil, UnknownEnvironment(environment, l.Names())
 }
 
 // folders is a Tree made of overlaid folders.
-type folders []string
+type folders struct {
+	paths  []string
+	within *fence
+}
 
 func missing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP)
@@ -49,9 +81,9 @@ func (f folders) find(name string) (string, Entry, error) {
 	if err != nil {
 		return "", Entry{}, err
 	}
-	for _, folder := range f {
+	for _, folder := range f.paths {
 		file := filepath.Join(folder, filepath.FromSlash(name))
-		if entry, _, err := describe(file, name); !missing(err) {
+		if entry, _, err := describe(file, name); !missing(err) && f.within.admits(file) {
 			return file, entry, err
 		}
 	}
@@ -120,11 +152,11 @@ func (f folders) List(_ context.Context, dir string) ([]Entry, error) {
 		return nil, err
 	}
 	var entries []Entry
-	for _, folder := range f {
+	for _, folder := range f.paths {
 		start := filepath.Join(folder, filepath.FromSlash(top.Name))
 		info, err := os.Stat(start)
-		if err == nil && info.IsDir() {
-			err = walk(start, top.Name, []fs.FileInfo{info}, &entries)
+		if err == nil && info.IsDir() && f.within.admits(start) {
+			err = f.walk(start, top.Name, []fs.FileInfo{info}, &entries)
 		}
 		if err != nil && !missing(err) {
 			return nil, err
@@ -135,7 +167,7 @@ func (f folders) List(_ context.Context, dir string) ([]Entry, error) {
 }
 
 // walk does not enter a link to one of its own ancestors, nor git's folder.
-func walk(folder, name string, ancestors []fs.FileInfo, entries *[]Entry) error {
+func (f folders) walk(folder, name string, ancestors []fs.FileInfo, entries *[]Entry) error {
 	children, err := os.ReadDir(folder)
 	if err != nil {
 		return err
@@ -143,14 +175,14 @@ func walk(folder, name string, ancestors []fs.FileInfo, entries *[]Entry) error 
 	for _, child := range children {
 		file := filepath.Join(folder, child.Name())
 		entry, info, err := describe(file, path.Join(name, child.Name()))
-		if missing(err) || child.Name() == ".git" {
+		if missing(err) || child.Name() == ".git" || entry.Link != "" && !f.within.admits(file) {
 			continue
 		} else if err != nil {
 			return err
 		}
 		*entries = append(*entries, entry)
 		if info.IsDir() && !slices.ContainsFunc(ancestors, func(a fs.FileInfo) bool { return os.SameFile(a, info) }) {
-			if err := walk(file, entry.Name, append(ancestors, info), entries); err != nil {
+			if err := f.walk(file, entry.Name, append(ancestors, info), entries); err != nil {
 				return err
 			}
 		}

@@ -62,6 +62,7 @@ func (s *declarationSet) extend(extension *Declaration) {
 			WithHelp("name the one that you mean by its id"))
 	default:
 		problem := diag.Errorf(pos, "cannot extend %q: this run has no %s state with that id", extension.ID, extension.Module)
+		problem.Cause = Unresolved{Reference{Module: extension.Module, Pattern: extension.ID}}
 		if problem.Help = diag.DidYouMean(extension.ID, maps.Keys(s.byID)); problem.Help == "" || len(siblings) > 0 {
 			problem.Help = "include the SLS that declares it"
 		}

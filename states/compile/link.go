@@ -147,7 +147,7 @@ func (l *linker) missing(c *Chunk, e value.Entry, r Reference, inward bool) {
 		return
 	}
 	problem := diag.Errorf(c.Declaration.File.at(r.Origin), "%s names %s, which is not in this run", e.Key, r)
-	if wasExcluded {
+	if problem.Cause = (Unresolved{r}); wasExcluded {
 		problem.Help = "it is excluded"
 	} else if l.advised++; l.advised <= maxAdvised {
 		problem.Help = l.index.advise(r)

@@ -57,3 +57,8 @@ func readReferences(file *File, e value.Entry) (references []Reference, problems
 	}
 	return references, problems
 }
+
+// Unresolved is the cause of a problem with a requisite or an extension that names no state.
+type Unresolved struct{ Reference }
+
+func (u Unresolved) Error() string { return u.String() + " names no state" }

@@ -83,7 +83,7 @@ func (p *parser) hostStatement(name token, tag Tag) Node {
 		p.expect("as")
 		label := &Do{name.Span, p.expression()}
 		body, _ := p.block(name, tag.End)
-		return &If{name.Span, []Branch{{Body: append([]Node{label}, body...)}}}
+		return &If{Span: name.Span, Branches: []Branch{{Body: append([]Node{label}, body...)}}}
 	}
 	set.Value = filter
 	return set
@@ -127,6 +127,7 @@ func (p *parser) ifStatement(name token) Node {
 		}
 		node.Branches = append(node.Branches, branch)
 	}
+	node.Close = p.tokens[p.at-1].Start
 	return node
 }
 
@@ -149,6 +150,7 @@ func (p *parser) forStatement(name token) Node {
 	if node.Body.Body, end = p.block(name, "else", "endfor"); end == "else" {
 		node.Else = p.scope(name, "endfor")
 	}
+	node.Close = p.tokens[p.at-1].Start
 	return node
 }
 

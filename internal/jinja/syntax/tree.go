@@ -93,6 +93,7 @@ type (
 	If struct {
 		Span
 		Branches []Branch
+		Close    int32 // Where the statement ends.
 	}
 	// Branch is one arm of an If.
 	Branch struct {
@@ -106,6 +107,7 @@ type (
 		TestTarget, Test Expr
 		Body, Else       *Scope
 		Recursive        *Function
+		Close            int32 // Where the statement ends.
 	}
 	// Jump is break or continue.
 	Jump struct {

@@ -42,6 +42,9 @@ func hostFilters() table {
 func observing(f jinja.Function) jinja.Function {
 	return func(c *jinja.Call) (value.Value, error) {
 		ScopeOf(c).Observe()
+		if ScopeOf(c).Offline != nil {
+			return value.StandIn("host"), nil
+		}
 		return f(c)
 	}
 }

@@ -24,14 +24,33 @@ type Script struct {
 	Execution
 }
 
-// Plan implements states.State.
-func (s Script) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
-	first, arguments, _ := strings.Cut(s.Name, " ")
+func (s Script) find(ctx context.Context, env states.Env) (*source.File, error) {
+	first, _, _ := strings.Cut(s.Name, " ")
 	variables := s.Extra.Clone()
 	variables.Update(s.Defaults)
 	variables.Update(s.Context)
 	url := cmp.Or(s.Source, first)
-	file, err := source.Find(ctx, env.Scope, source.Spec{Source: url, SkipVerify: true, Discard: true, Template: s.Template, Vars: variables})
+	return source.Find(ctx, env.Scope, source.Spec{Source: url, SkipVerify: true, Discard: true, Template: s.Template, Vars: variables})
+}
+
+// Preview implements states.Previewer.
+func (s Script) Preview(ctx context.Context, env states.Env) ([]states.Written, error) {
+	file, err := s.find(ctx, env)
+	if err != nil {
+		return nil, err
+	}
+	content, err := file.Content(ctx)
+	if err != nil {
+		return nil, err
+	}
+	data, err := content.Read(ctx)
+	return []states.Written{{Path: file.URL, Content: string(data), Partial: true}}, err
+}
+
+// Plan implements states.State.
+func (s Script) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
+	_, arguments, _ := strings.Cut(s.Name, " ")
+	file, err := s.find(ctx, env)
 	if err != nil {
 		return states.Plan{}, err
 	}

@@ -116,11 +116,7 @@ func (s *Managed) update(ctx context.Context, env states.Env, p *placement) (upd
 		u.described.Set("new", "file "+s.Name+" created")
 		return u, err
 	}
-	spec := s.Spec(s.Source, p.path)
-	if spec.Template = s.engine(); spec.Template != "" {
-		spec.Vars = s.variables(env)
-	}
-	from, err := source.Find(ctx, env.Scope, spec)
+	from, err := source.Find(ctx, env.Scope, s.sourceSpec(env, p.path))
 	if err != nil {
 		return update{}, err
 	}
@@ -131,6 +127,14 @@ func (s *Managed) update(ctx context.Context, env states.Env, p *placement) (upd
 		p.attributes.Mode = &from.Mode
 	}
 	return p.fromSource(ctx, env.Host, from)
+}
+
+func (s *Managed) sourceSpec(env states.Env, path string) source.Spec {
+	spec := s.Spec(s.Source, path)
+	if spec.Template = s.engine(); spec.Template != "" {
+		spec.Vars = s.variables(env)
+	}
+	return spec
 }
 
 func (s *Managed) inlineContent(ctx context.Context, env states.Env) (files.Content, error) {

@@ -139,6 +139,16 @@ func (s *Recurse) addSource(ctx context.Context, l listing, from source.Folder) 
 	return nil
 }
 
+var errRecurseMode = errors.New("'mode' is not allowed in 'file.recurse'. Please use 'file_mode' and 'dir_mode'")
+
+func (s *Recurse) leafSpec(path string) source.Spec {
+	spec := source.Spec{Template: s.engine()}
+	if spec.Template != "" {
+		spec.Vars = s.addTo(fileVariables(path, s.Owner, s.FileMode.given(), s.Extra))
+	}
+	return spec
+}
+
 // recursion is one planning of a Recurse.
 type recursion struct {
 	*Recurse
@@ -152,7 +162,7 @@ type recursion struct {
 // Plan implements states.State.
 func (s Recurse) Plan(ctx context.Context, env states.Env) (plan states.Plan, err error) {
 	if s.Extra.At("mode") != nil {
-		return plan, errors.New("'mode' is not allowed in 'file.recurse'. Please use 'file_mode' and 'dir_mode'")
+		return plan, errRecurseMode
 	}
 	r := recursion{Recurse: &s, env: env, fresh: map[string]bool{}}
 	if r.top, err = Path(ctx, env.Host, s.Name); err != nil {
@@ -280,12 +290,8 @@ func (r *recursion) leafUpdate(ctx context.Context, path string, leaf recursed) 
 	if p.found && !r.Replace {
 		return p.keepContent(), nil
 	}
-	spec := source.Spec{Template: r.engine()}
-	if spec.Template != "" {
-		spec.Vars = r.addTo(fileVariables(path, r.Owner, r.FileMode.given(), r.Extra))
-	}
 	p.parentExpected = p.path == path
-	u, err := p.fromSource(ctx, r.env.Host, source.InTree(r.env.Scope, spec, leaf.tree, leaf.saltenv, leaf.Entry))
+	u, err := p.fromSource(ctx, r.env.Host, source.InTree(r.env.Scope, r.leafSpec(path), leaf.tree, leaf.saltenv, leaf.Entry))
 	if u.described != nil {
 		u.change = files.Sequence(clearing, u.change)
 	}

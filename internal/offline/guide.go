@@ -1,0 +1,132 @@
+package offline
+
+import (
+	"context"
+	"strings"
+
+	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/diag"
+	"github.com/natron-cm/natron/internal/host/command"
+	"github.com/natron-cm/natron/internal/jinja"
+	"github.com/natron-cm/natron/internal/secret"
+	"github.com/natron-cm/natron/internal/value"
+)
+
+// The sources of stand-ins that are not functions.
+const (
+	FromHost         = "host"          // A file, a download or the clock.
+	FromGrain        = "grain"         // One that the built-in platforms do not have.
+	FromPillar       = "pillar"        // Data that a real host may have.
+	FromBrokenPillar = "broken-pillar" // Data of a file whose own problem is reported.
+	FromName         = "name"          // What is looked up under a made-up host name.
+)
+
+// guide is a run's call.Offline.
+type guide struct{ *Run }
+
+func (g guide) Knows(function string) bool { return g.site.FunctionOwner(function) != Nobody }
+
+func (g guide) Doubt(d jinja.Doubt) {
+	if key := (doubtKey{d.Kind, d.Source, d.Pos.File.Name, d.Pos.Line}); !g.doubted[key] {
+		g.doubted[key], g.Doubts = true, append(g.Doubts, d)
+	}
+}
+
+type doubtKey struct {
+	kind         jinja.DoubtKind
+	source, file string
+	line         int
+}
+
+func (g guide) Missing(variable string, dict *value.Map, key value.Value) (value.Value, bool) {
+	name, _ := key.(string)
+	switch {
+	case variable == "pillar" && g.unknownPillar != "":
+		return value.StandIn(g.unknownPillar), true
+	case g.Host.Target == "":
+	case strings.Contains(name, MadeUp) || name == g.Host.ID && g.Host.Target != name:
+		return value.StandIn(FromName), true
+	case variable == "grains" || strings.HasPrefix(variable, "grains") && strings.Contains(variable, "interfaces"):
+		if _, isSlip := diag.Nearest(name, dict.Names()); variable != "grains" || !isSlip && !isPlatformGrain(name) {
+			return value.StandIn(FromGrain), true
+		}
+	}
+	return nil, false
+}
+
+func isPlatformGrain(name string) bool {
+	for _, grains := range platformGrains().All() {
+		if grains.(*value.Map).Has(name) {
+			return true
+		}
+	}
+	return false
+}
+
+func (g guide) Answer(ctx context.Context, s *call.Scope, request call.Request) (value.Value, bool) {
+	name := request.Function
+	decrypts := strings.HasPrefix(name, "secret.decrypt")
+	if f, builtIn := s.Functions[name]; builtIn && f.Effect == call.Computes && !decrypts && g.site.FunctionOwner(name) == Natron {
+		return g.lookUp(ctx, s, request)
+	}
+	answer := g.answerTo(request)
+	if decrypts {
+		s.Secrets.Add(answer, secret.Marked)
+	}
+	return answer, true
+}
+
+// answerTo prefers the inventory's answer for the function with the most of its arguments.
+func (g guide) answerTo(request call.Request) value.Value {
+	words := []string{request.Function}
+	for _, argument := range request.Args {
+		words = append(words, value.Str(argument))
+	}
+	for ; len(words) > 0; words = words[:len(words)-1] {
+		if answer, given := g.Host.Answers.Get(strings.Join(words, " ")); given {
+			return value.Copy(answer)
+		}
+	}
+	return value.StandIn(request.Function)
+}
+
+// lookUp answers a lookup by path whose way leads through a stand-in, or to what only a real host would have.
+func (g guide) lookUp(ctx context.Context, s *call.Scope, request call.Request) (value.Value, bool) {
+	if len(request.Args) == 0 {
+		return nil, false
+	}
+	path, _ := request.Args[0].(string)
+	first, _, _ := strings.Cut(path, ":")
+	hasDefault := len(request.Args) > 1 || request.Kwargs.Has("default")
+	switch request.Function {
+	case "grains.get":
+		if !hasDefault && !s.Grains.Has(first) {
+			return g.Missing("grains", s.Grains, first)
+		}
+	case "pillar.get", "pillar.fetch", "config.get":
+		pillar, _ := s.Pillar(ctx)
+		if !pillar.Has(first) && g.unknownPillar == FromBrokenPillar && request.Function != "config.get" {
+			return value.StandIn(FromBrokenPillar), true
+		}
+		var at value.Value = pillar
+		for step := range strings.SplitSeq(path, ":") {
+			dict, _ := at.(*value.Map)
+			if at = dict.At(step); at == nil && !hasDefault && dict != nil {
+				return g.Missing("", dict, step)
+			}
+			if _, ok := value.StandsIn(at); ok {
+				return at, true
+			}
+		}
+	}
+	return nil, false
+}
+
+// noCommands is the runner of a job that may start no program.
+type noCommands struct{}
+
+func (noCommands) Run(context.Context, command.Spec) (command.Result, error) {
+	return command.Result{}, call.ErrOffline
+}
+
+func (noCommands) LookPath(string) (string, error) { return "", call.ErrOffline }
