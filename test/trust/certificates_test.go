@@ -11,7 +11,6 @@ import (
 
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/master/ca"
-	"github.com/natron-cm/natron/minion/enrol"
 	"github.com/natron-cm/natron/transport/pki"
 )
 
