@@ -22,6 +22,9 @@ func Functions() []call.Function {
 		call.Observer[ListTokens]("key.tokens"),
 		call.Changer[RevokeToken]("key.revoke_token"),
 		call.Changer[RotateCA]("key.rotate_ca"),
+		call.Changer[AddOperator]("operator.add"),
+		call.Changer[RemoveOperator]("operator.remove"),
+		call.Observer[ListOperators]("operator.list"),
 	}
 }
 
