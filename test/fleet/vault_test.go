@@ -48,7 +48,9 @@ func startVault(t *testing.T) *vault {
 	must(t, server.Start())
 	t.Cleanup(func() { _, _ = server.Process.Kill(), server.Wait() })
 	fields := []string{"password=" + textSecret, "blob=" + base64.StdEncoding.EncodeToString([]byte(binarySecret))}
-	eventually(t, "Vault takes a secret", func() bool { return v.command(append([]string{"kv", "put", "-mount=secret", "db"}, fields...)...).Run() == nil })
+	eventually(t, "Vault takes a secret", func() bool {
+		return v.command(append([]string{"kv", "put", "-mount=secret", "db"}, fields...)...).Run() == nil
+	})
 	v.do("secrets", "enable", "-path=old", "-version=1", "kv")
 	v.do(append([]string{"write", "old/db"}, fields...)...)
 	write(t, v.dir+"/db.hcl", `path "secret/data/db" { capabilities = ["read"] }`+"\n"+`path "old/db" { capabilities = ["read"] }`)

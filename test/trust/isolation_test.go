@@ -18,7 +18,6 @@ import (
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/master/keys"
 	"github.com/natron-cm/natron/master/trust"
-	"github.com/natron-cm/natron/minion/enrol"
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/pki"
 )

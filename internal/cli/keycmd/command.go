@@ -48,7 +48,7 @@ func Command() *urfave.Command {
 			cli.Switch("include-rejected", "accept rejected keys too"),
 			cli.Switch("include-denied", "accept or reject denied keys too"),
 			cli.Text("only", "accept, reject or delete only the keys in `STATE`"),
-			cli.Switch("grains", "show: add the grains that came with each key"),
+			cli.Switch("grains", "show: add the grains that are approved with each key"),
 			cli.Switch("yes y", "do not ask"), cli.Switch("quiet q", "print nothing but errors"),
 			cli.Text("ttl", "token: last for `TIME`, such as 30m or 7d (default: 1h)"),
 			&urfave.IntFlag{Name: "uses", Value: 1, Usage: "token: admit `N` keys"},
