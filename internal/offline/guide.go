@@ -2,6 +2,8 @@ package offline
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"strings"
 
 	"github.com/natron-cm/natron/internal/call"
@@ -69,7 +71,7 @@ func (g guide) Answer(ctx context.Context, s *call.Scope, request call.Request) 
 	if f, builtIn := s.Functions[name]; builtIn && f.Effect == call.Computes && !decrypts && g.site.FunctionOwner(name) == Natron {
 		return g.lookUp(ctx, s, request)
 	}
-	answer := g.answerTo(request)
+	answer := g.answerTo(s, request)
 	if decrypts {
 		s.Secrets.Add(answer, secret.Marked)
 	}
@@ -77,7 +79,7 @@ func (g guide) Answer(ctx context.Context, s *call.Scope, request call.Request) 
 }
 
 // answerTo prefers the inventory's answer for the function with the most of its arguments.
-func (g guide) answerTo(request call.Request) value.Value {
+func (g guide) answerTo(s *call.Scope, request call.Request) value.Value {
 	words := []string{request.Function}
 	for _, argument := range request.Args {
 		words = append(words, value.Str(argument))
@@ -86,6 +88,10 @@ func (g guide) answerTo(request call.Request) value.Value {
 		if answer, given := g.Host.Answers.Get(strings.Join(words, " ")); given {
 			return value.Copy(answer)
 		}
+	}
+	if g.site.distinct { // The arguments are masked first: a digest of a password could be searched for.
+		sum := sha256.Sum256([]byte(value.Repr(s.Masked(value.Tuple{value.Tuple(request.Args), request.Kwargs.Clone()}))))
+		return value.StandIn(request.Function + "." + hex.EncodeToString(sum[:4]))
 	}
 	return value.StandIn(request.Function)
 }

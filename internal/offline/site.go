@@ -33,6 +33,8 @@ type Options struct {
 	ConfigDir string   // Holds a master or minion file.
 	Inventory string   // A file of hosts.
 	Saltenv   string   // The one environment that every host uses.
+	// DistinctStandIns makes calls with different arguments give different stand-ins, so that two trees can be compared.
+	DistinctStandIns bool
 }
 
 // Site is a state tree, a pillar tree and their settings. It is safe for concurrent use.
@@ -43,6 +45,7 @@ type Site struct {
 	master    *config.Master
 	minion    *config.Minion // Every host's settings, but for its name.
 	saltenv   string
+	distinct  bool
 	inventory []*Host
 	functions call.Table
 	templates jinja.Cache
@@ -54,7 +57,7 @@ type Site struct {
 
 // Open reads the settings and the inventory. The trees are read as they are used, each file once.
 func Open(ctx context.Context, options Options) (*Site, error) {
-	s := &Site{Types: builtin.Types(), functions: catalog.Functions(), saltenv: options.Saltenv}
+	s := &Site{Types: builtin.Types(), functions: catalog.Functions(), saltenv: options.Saltenv, distinct: options.DistinctStandIns}
 	if err := s.readSettings(options.ConfigDir); err != nil {
 		return nil, err
 	}
@@ -134,6 +137,9 @@ func (s *Site) settingsFor(h *Host) *config.Minion {
 
 // Nodegroups returns the setting of that name.
 func (s *Site) Nodegroups() *value.Map { return s.master.Nodegroups }
+
+// Roots returns the folders of the two trees.
+func (s *Site) Roots() (states, pillar config.Roots) { return s.master.FileRoots, s.master.PillarRoots }
 
 // StateTop is the name of the state top file.
 func (s *Site) StateTop() string { return s.minion.StateTop }

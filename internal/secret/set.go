@@ -70,6 +70,16 @@ func (s *Set) addText(text string, level Level) {
 	clear(s.replacers[:])
 }
 
+// Include adds the secrets of another set.
+func (s *Set) Include(other *Set) {
+	other.mutex.Lock()
+	theirs := maps.Clone(other.whole)
+	other.mutex.Unlock()
+	for text, level := range theirs {
+		s.addText(text, level)
+	}
+}
+
 // Learn adds a pillar value if it is marked, or if its key suggests a secret.
 func (s *Set) Learn(key, v value.Value, origin *value.Origin) {
 	if origin != nil && origin.Secret {
