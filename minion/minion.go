@@ -104,7 +104,7 @@ func (d *daemon) answer(ctx context.Context, job wire.Job) wire.Answer {
 		if err := d.refreshGrains(ctx); err != nil {
 			d.log.Error("the new grains cannot be used", "error", err)
 		}
-		job.Pillar = nil
+		job.Pillar, job.Environments = nil, nil // Both were chosen by the old grains.
 	}
 	var progress func(string, *value.Map)
 	if job.Progress {

@@ -9,8 +9,10 @@ import (
 	"unicode"
 
 	"github.com/natron-cm/natron/internal/diag"
+	"github.com/natron-cm/natron/internal/memo"
 	"github.com/natron-cm/natron/internal/render"
 	"github.com/natron-cm/natron/internal/saltyaml"
+	"github.com/natron-cm/natron/internal/secret/seal"
 	"github.com/natron-cm/natron/internal/textfile"
 	"github.com/natron-cm/natron/internal/value"
 )
@@ -21,7 +23,8 @@ const commaStandIn = "\ue000"
 // guard refuses data to which a grain's text has added keys or includes. If a grain that the
 // file read holds YAML's punctuation, the file is rendered again with that made harmless,
 // and must give the same keys. That holds whatever filters the template put the grain through.
-func (c *compiler) guard(ctx context.Context, r *recorder, file render.File, data value.Value) error {
+// It must decrypt the same values too, or a host could have the master open any secret in the repository.
+func (c *compiler) guard(ctx context.Context, r *recorder, file render.File, data value.Value, opened *seal.Opened) error {
 	for _, commas := range []bool{false, true} {
 		harmless := withoutSyntax
 		if commas {
@@ -37,10 +40,14 @@ func (c *compiler) guard(ctx context.Context, r *recorder, file render.File, dat
 		}
 		s, recorded := c.isolate(probe, file, grains)
 		twin, err := render.SLS(ctx, s, recorded)
-		if origin, added := addition(data, twin); err != nil || added {
-			pos := cmp.Or(origin.Pos(), diag.Pos{File: &diag.File{Name: file.Name, Path: file.Tree.Path(file.Name)}})
-			return diag.Errorf(pos, "the text of grain %s would add keys or includes to this file", strings.Join(changed, " or ")).
+		origin, added := addition(data, twin)
+		pos, names := cmp.Or(origin.Pos(), diag.Pos{File: &diag.File{Name: file.Name, Path: file.Tree.Path(file.Name)}}), strings.Join(changed, " or ")
+		if err != nil || added {
+			return diag.Errorf(pos, "the text of grain %s would add keys or includes to this file", names).
 				WithHelp("a grain may only be a value here: print it with the json filter, or correct the grain")
+		}
+		if opened.Beyond(memo.Of[seal.Opened](s.Memo)) {
+			return diag.Errorf(pos, "the text of grain %s would be decrypted as a secret of this file", names)
 		}
 	}
 	return nil
@@ -105,6 +112,8 @@ func mapText(v value.Value, change func(string) string, depth int) value.Value {
 	switch v := v.(type) {
 	case string:
 		return change(v)
+	case *value.Deferred: // It prints as this.
+		return change(v.Notation())
 	case value.Bytes:
 		return value.Bytes(change(string(v)))
 	case *value.Map:
@@ -133,7 +142,8 @@ func withoutSyntax(text string) string {
 	runes := []rune(text)
 	for i, r := range runes {
 		inWord := i+1 < len(runes) && (isWordly(runes[i+1]) || runes[i+1] == r || runes[i+1] == '/')
-		if strings.ContainsRune("\"'`\\{}[]*?&!|<>\u2028\u2029", r) || unicode.IsControl(r) ||
+		// The lines of a PGP message need no punctuation, but its first is known by its dashes.
+		if r == '-' && i >= 2 && string(runes[i-2:i]) == "--" || strings.ContainsRune("\"'`\\{}[]*?&!|<>\u2028\u2029", r) || unicode.IsControl(r) ||
 			(r == ':' || r == '-' && (i == 0 || runes[i-1] == ' ')) && !inWord || r == ' ' && i == 0 {
 			runes[i] = '_'
 		}

@@ -6,6 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/natron-cm/natron/internal/secret/seal"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -78,4 +79,34 @@ func TestNoGrainGivesAFileMoreKeys(t *testing.T) {
 			r.Fatalf("%q gives %s", grain, f.compile("web", "g", grain))
 		}
 	})
+}
+
+func TestAGrainCannotHaveASecretDecrypted(t *testing.T) {
+	f := newFixture(t, "")
+	keys, err := seal.EnsureKeys(f.setup.Config.AgeKeyPath())
+	if err != nil {
+		t.Fatal(err)
+	}
+	public, err := keys.Public()
+	if err != nil {
+		t.Fatal(err)
+	}
+	encrypt := func(plain string) string {
+		sealed, err := seal.Encrypt([]byte(plain), []string{public})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return "!encrypted " + sealed
+	}
+	own, other := encrypt("its-own"), encrypt("not-its-own")
+	f.write("-- a.sls --\n{% if grains.id == 'db' %}db: " + other + "{% endif %}\nown: " + own + "\nk: {{ grains.g|join }}")
+	f.expect("{'own': 'its-own', 'k': 'a!b'}", "web", "g", "a!b")
+	for _, grain := range []value.Value{other, value.NewList(other[:1], other[1:])} {
+		if got := f.compile("web", "g", grain); !strings.Contains(got, `grain "g" would be decrypted`) {
+			t.Errorf("got %s", got)
+		}
+	}
+	if _, _, _, found := seal.CutGPG(withoutSyntax("-----BEGIN PGP MESSAGE----- x -----END PGP MESSAGE-----")); found {
+		t.Error("a PGP message is taken for harmless")
+	}
 }

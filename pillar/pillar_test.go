@@ -15,6 +15,7 @@ import (
 	"github.com/natron-cm/natron/internal/modules/grains"
 	"github.com/natron-cm/natron/internal/modules/match"
 	"github.com/natron-cm/natron/internal/modules/random"
+	"github.com/natron-cm/natron/internal/modules/secret"
 	"github.com/natron-cm/natron/internal/tree"
 	"github.com/natron-cm/natron/internal/value"
 )
@@ -29,7 +30,7 @@ type fixture struct {
 
 // newFixture gives the files a top file that names the SLS a, unless they have one.
 func newFixture(t testing.TB, archive string) *fixture {
-	f := &fixture{t: t, root: t.TempDir(), setup: calltest.New(t, nil, grains.Functions(), match.Functions(), random.Functions()).Setup}
+	f := &fixture{t: t, root: t.TempDir(), setup: calltest.New(t, nil, grains.Functions(), match.Functions(), random.Functions(), secret.Functions()).Setup}
 	f.write("-- top.sls --\nbase: {'*': [a]}\n" + archive)
 	roots := []tree.Root{{Environment: "base", Folders: []string{f.root}}}
 	if strings.Contains(archive, "-- dev/") {

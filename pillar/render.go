@@ -5,7 +5,9 @@ import (
 	"strings"
 
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/memo"
 	"github.com/natron-cm/natron/internal/render"
+	"github.com/natron-cm/natron/internal/secret/seal"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -26,7 +28,7 @@ func (c *compiler) renderInto(ctx context.Context, r *recorder, file render.File
 	if err != nil {
 		return nil, err
 	}
-	return data, c.guard(ctx, r, file, data)
+	return data, c.guard(ctx, r, file, data, memo.Of[seal.Opened](s.Memo))
 }
 
 // isolate makes the world of one render. What the template changes stays in it, and r learns all that it reads.

@@ -45,7 +45,7 @@ func (r Round) check(ctx context.Context, p *Placed) (compiled, *approval.Refusa
 		c = upgraded
 	}
 	if changes := c.dependsOn(p.Grains.others); len(changes) > 0 {
-		claimed := r.compile(ctx, p, changes.Apply(p.Grains.Upgraded))
+		claimed := r.compile(ctx, p, p.Grains.others.Apply(p.Grains.Upgraded))
 		if fmt.Sprint(claimed.err) != fmt.Sprint(c.err) || !same(claimed.data, c.data) {
 			return c, &approval.Refusal{Minion: p.ID, Effect: "change its pillar", Changes: changes}
 		}

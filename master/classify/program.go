@@ -14,6 +14,7 @@ import (
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/host/command"
 	"github.com/natron-cm/natron/internal/rubyyaml"
+	"github.com/natron-cm/natron/internal/saltyaml"
 	"github.com/natron-cm/natron/internal/textfile"
 	"github.com/natron-cm/natron/internal/value"
 )
@@ -107,7 +108,15 @@ func parseAnswer(printed string) (answer, error) {
 	}
 	a := answer{environment: node.Environment, parameters: value.NewMap(0)}
 	a.parameters.Update(node.Parameters)
-	return a, a.addClasses(node.Classes)
+	err = a.addClasses(node.Classes)
+	// A classifier that echoes a grain would have the master decrypt whatever a host likes.
+	value.Walk(a.parameters, func(key, v value.Value, _ *value.Origin) value.Value {
+		if _, sealed := v.(saltyaml.Encrypted); sealed {
+			err = fmt.Errorf("the parameter %s is !encrypted, which only a pillar file's value can be", value.Repr(key))
+		}
+		return v
+	})
+	return a, err
 }
 
 // addClasses takes a list of names, or a mapping of names to parameters. Those go into

@@ -98,6 +98,9 @@ func TestEveryWayOfReadingAGrainIsChecked(t *testing.T) {
 			f.exec("a", "pillar.items").want(t, "a", "failed: *grain 'tier' was 'web' and is now 'db'")
 		}
 	}
+	f.report("a", "tier: db\nrack: r7") // The second is read only once the first has changed.
+	f.write("pillar/p.sls", "word: {{ grains.tier == 'db' and 'rack' in grains }}")
+	f.exec("a", "pillar.items").want(t, "a", "failed: *grain 'tier'")
 	f.write("pillar/p.sls", "word: {{ grains.tier in ['web', 'db'] }}")
 	f.exec("a", "pillar.items").want(t, "a", "{'word': True}")
 }

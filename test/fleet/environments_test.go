@@ -160,6 +160,7 @@ func TestAFailingClassifierFailsTheJob(t *testing.T) {
 		"echo 'environment: [prod'":                           "its output:1",
 		"echo just words":                                     "not a mapping",
 		"echo enviroment: prod":                               "enviroment",
+		"echo 'parameters: {x: !encrypted YQ==}'":             "is !encrypted",
 		"echo classes: app":                                   "classes must be a list",
 		"echo parameters: [x]":                                "parameters",
 		"echo environment: ../prod":                           `no environment "../prod"`,

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/memo"
 	"github.com/natron-cm/natron/internal/secret"
 	"github.com/natron-cm/natron/internal/secret/seal"
 	"github.com/natron-cm/natron/internal/value"
@@ -36,6 +37,7 @@ func (f Decrypt) Call(_ context.Context, s *call.Scope) (value.Value, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot decrypt the value with %s: %w", s.Config.AgeKeyPath(), err)
 	}
+	memo.Of[seal.Opened](s.Memo).Add(f.Sealed)
 	return opened(s, string(plain)), nil
 }
 
@@ -61,6 +63,7 @@ func (f DecryptGPG) Call(ctx context.Context, s *call.Scope) (value.Value, error
 		if err != nil {
 			return nil, fmt.Errorf("cannot decrypt the value with the keys in %s: %w", home, err)
 		}
+		memo.Of[seal.Opened](s.Memo).Add(message)
 		s.Secrets.Add(plain, secret.Marked)
 		out.WriteString(before + plain)
 		rest = after
