@@ -13,6 +13,7 @@ import (
 	"github.com/natron-cm/natron/internal/cli/mastercmd"
 	"github.com/natron-cm/natron/internal/cli/minioncmd"
 	"github.com/natron-cm/natron/internal/cli/secretcmd"
+	"github.com/natron-cm/natron/internal/cli/validatecmd"
 )
 
 func main() {
@@ -23,7 +24,7 @@ func main() {
 			"Examples:\n   natron demo\n   natron '*' state.apply test=True\n   natron call --help",
 		Default: "exec",
 		Commands: []*urfave.Command{
-			mastercmd.Exec(), mastercmd.Run(), keycmd.Command(), secretcmd.Command(), minioncmd.Call(), mastercmd.Master(), minioncmd.Minion(), demo.Command(),
+			mastercmd.Exec(), mastercmd.Run(), keycmd.Command(), secretcmd.Command(), validatecmd.Command(), minioncmd.Call(), mastercmd.Master(), minioncmd.Minion(), demo.Command(),
 		},
 	}.Main())
 }

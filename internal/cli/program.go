@@ -63,6 +63,11 @@ func (p Program) Run(ctx context.Context, argv []string, streams Streams) int {
 	}
 	line := split(app.Flags, words)
 	err := line.err
+	if command.OnUsageError != nil {
+		if app.OnUsageError = command.OnUsageError; err != nil {
+			err = command.OnUsageError(nil, err, false)
+		}
+	}
 	if err == nil {
 		app.Flags = line.relevant(app.Flags)
 		err = app.RunContext(ctx, slices.Concat([]string{name}, line.flags, []string{"--"}, line.operands()))

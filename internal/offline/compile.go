@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/natron-cm/natron/internal/diag"
+	"github.com/natron-cm/natron/internal/jinja"
 	"github.com/natron-cm/natron/internal/memo"
 	"github.com/natron-cm/natron/internal/top"
 	"github.com/natron-cm/natron/internal/value"
@@ -19,6 +20,7 @@ import (
 type Compiled struct {
 	High    *compile.High
 	Program *compile.Program // Its Problems include High's. It is linked whatever they are.
+	Doubts  []jinja.Doubt    // Those of the SLS files, without their file templates.
 	States  []State          // In the order of Program.Sequence.
 }
 
@@ -35,8 +37,9 @@ type State struct {
 
 // Compile loads and links SLS files, binds each state and renders its files.
 func (r *Run) Compile(ctx context.Context, entries []top.Entry) *Compiled {
+	before := len(r.Doubts)
 	c := &Compiled{High: compile.Load(ctx, r.Scope, entries)}
-	c.Program = c.High.Link()
+	c.Program, c.Doubts = c.High.Link(), slices.Clip(r.Doubts[before:])
 	c.States = make([]State, len(c.Program.Sequence))
 	shared := &memo.Store{}
 	for i, chunk := range c.Program.Sequence {
@@ -72,7 +75,7 @@ func (r *Run) preview(ctx context.Context, state *State, shared *memo.Store) {
 	if !ok {
 		return
 	}
-	env := states.Env{Scope: r.Scope.WithSaltenv(cmp.Or(state.Bound.Saltenv, state.Saltenv)), Self: &state.Ref, Dependents: state.Dependents, Run: shared}
+	env := states.Env{Scope: r.Scope.WithSaltenv(state.Environment()), Self: &state.Ref, Dependents: state.Dependents, Run: shared}
 	var err error
 	state.Files, err = value.Catch(func() ([]states.Written, error) { return previewer.Preview(ctx, env) })
 	if err == nil {
@@ -106,6 +109,9 @@ func within(argument, inner diag.Pos) diag.Pos {
 	}
 	return argument
 }
+
+// Environment is that of the state's salt:// sources.
+func (s *State) Environment() string { return cmp.Or(s.Bound.Saltenv, s.Saltenv) }
 
 // Argument is where the first of the named arguments that the state has is written, or else the state itself.
 func (s *State) Argument(names ...string) diag.Pos {

@@ -44,7 +44,8 @@ func (g guide) Missing(variable string, dict *value.Map, key value.Value) (value
 	name, _ := key.(string)
 	switch {
 	case variable == "pillar" && g.unknownPillar != "":
-		return value.StandIn(g.unknownPillar), true
+		_, isSlip := diag.Nearest(name, dict.Names())
+		return value.StandIn(g.unknownPillar), !isSlip
 	case g.Host.Target == "":
 	case strings.Contains(name, MadeUp) || name == g.Host.ID && g.Host.Target != name:
 		return value.StandIn(FromName), true

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	"strings"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/diag"
@@ -98,8 +99,10 @@ func (r *Run) salvage(ctx context.Context, problems diag.List) {
 			keys = r.site.pillarKeys()[problem.Pos.File.Path]
 		}
 		if r.standInFor(keys, FromBrokenPillar); keys == nil || slices.Contains(keys, anyKey) {
-			r.unknownPillar = FromBrokenPillar
 			r.standInForUnread(ctx, FromBrokenPillar)
+			if keys != nil || problem.Help == "" { // A file that is only misnamed is among the unread.
+				r.unknownPillar = FromBrokenPillar
+			}
 		}
 	}
 }
@@ -128,6 +131,21 @@ func (r *Run) standInFor(keys []string, source string) {
 			r.Pillar.Set(key, value.StandIn(source))
 		}
 	}
+}
+
+// PillarStandIn gives the source of the stand-in that a path such as a:b leads through, if there is one.
+func (r *Run) PillarStandIn(path string) (source string, ok bool) {
+	var at value.Value = r.Pillar
+	for step := range strings.SplitSeq(path, ":") {
+		dict, _ := at.(*value.Map)
+		if at = dict.At(step); at == nil && dict == r.Pillar {
+			return r.unknownPillar, r.unknownPillar != ""
+		}
+		if source, ok := value.StandsIn(at); ok {
+			return source, true
+		}
+	}
+	return "", false
 }
 
 func (r *Run) topRequest() top.Request {

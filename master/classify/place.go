@@ -38,6 +38,9 @@ type Placed struct {
 	unapproved approval.Changes // Those that would change the classifier's answer.
 }
 
+// Inputs gives the environments that the host's pillar is compiled for, and the classifier's parameters.
+func (p *Placed) Inputs() (wire.Wishes, *value.Map) { return p.chosen, p.parameters }
+
 // recent is the environment that the master last named for a host that wanted a certain one.
 type recent struct {
 	host          *Host

@@ -15,6 +15,7 @@ func Functions() []call.Function {
 		call.Observer[Status]("manage.status"),
 		call.Observer[Up]("manage.up"),
 		call.Observer[Down]("manage.down"),
+		call.Observer[Inventory]("manage.inventory"),
 		call.Observer[Versions]("manage.versions"),
 		call.Pure[sys.Doc]("sys.doc"),
 	}

@@ -43,6 +43,9 @@ func run(c *urfave.Context) error {
 		if err != nil {
 			return err
 		}
+		if request.Function == "manage.inventory" && printer.Format == "" {
+			printer.Format = "yaml" // It is to be saved as a file.
+		}
 		if err := printer.Print(result.Value); err != nil {
 			return err
 		}

@@ -1,0 +1,155 @@
+package validate
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/natron-cm/natron/internal/diag"
+	"github.com/natron-cm/natron/internal/glob"
+	"github.com/natron-cm/natron/internal/jinja"
+	"github.com/natron-cm/natron/internal/offline"
+	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/states/compile"
+)
+
+func mentions(text string, phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}
+
+// dependsOn names the stand-in without which there might be no such problem.
+func (c *check) dependsOn(d *diag.Diagnostic) (source string, ok bool) {
+	if source, ok := value.StandsIn(d.Message); ok {
+		return source, true
+	}
+	madeUp := c.host.Target != "" && (strings.Contains(d.Message, offline.MadeUp) || strings.Contains(d.Message, c.host.ID) && !strings.Contains(c.host.Target, c.host.ID))
+	if madeUp && mentions(d.Message, "not found", "No matching sls", "there is no", "not exist", "not in this run") {
+		return offline.FromName, true
+	}
+	// No value that is printed can cause or mend these.
+	plain := mentions(d.Message, "is undefined", "has no key", "has no attribute", "has no argument", "there is no", "No matching sls", "not in this run")
+	for _, doubt := range c.run.Doubts {
+		switch {
+		case pathOf(doubt.Pos) != pathOf(d.Pos):
+		case doubt.Kind == jinja.Guessed && covers(doubt, d.Pos),
+			doubt.Kind == jinja.Printed && covers(doubt, d.Pos) && !plain,
+			doubt.Kind == jinja.Spliced && !plain && (mentions(d.Message, "YAML") || d.Pos.Line <= doubt.LastLine && d.Pos.Line >= doubt.Pos.Line-2):
+			return doubt.Source, true
+		}
+	}
+	return "", false
+}
+
+func covers(doubt jinja.Doubt, pos diag.Pos) bool {
+	return pathOf(doubt.Pos) == pathOf(pos) && doubt.Pos.Line <= pos.Line && pos.Line <= doubt.LastLine
+}
+
+// guessed reports whether a state is there only by a guess.
+func (c *check) guessed(state *offline.State) bool {
+	return slices.ContainsFunc(c.compiled.Doubts, func(doubt jinja.Doubt) bool { return doubt.Kind == jinja.Guessed && covers(doubt, state.Pos()) })
+}
+
+func (c *check) unchecked(pos diag.Pos, source string) {
+	d := diag.Warningf(pos, "this depends on %s, which needs a live host", source).WithHelp("give its answer under stand_ins in an inventory")
+	switch source {
+	case offline.FromBrokenPillar:
+		return
+	case offline.FromHost:
+		d = diag.Warningf(pos, "this depends on a download, the clock or a file of the host")
+	case offline.FromGrain:
+		d = diag.Warningf(pos, "this depends on a grain that the built-in platforms do not have").WithHelp("give the grain in an inventory")
+	case offline.FromName:
+		d = diag.Warningf(pos, "this depends on the host's name").WithHelp("give real hosts in an inventory")
+	case offline.FromPillar:
+		d = diag.Warningf(pos, "this depends on pillar that a real host may have").WithHelp("give --pillar, or real hosts in an inventory")
+	default:
+		if c.site.FunctionOwner(source) == offline.Tree {
+			d.Message = "this depends on " + source + ", which the tree defines in _modules and which is not run here"
+		}
+	}
+	c.found = append(c.found, found{"", noted{Unchecked, RuleStandIn, d}})
+}
+
+func (c *check) reportDoubts() {
+	for _, doubt := range c.run.Doubts {
+		if doubt.Kind != jinja.Called {
+			c.unchecked(doubt.Pos, doubt.Source)
+		} else if line, _ := doubt.Pos.Excerpt(); strings.Contains(line, doubt.Source) && c.site.FunctionOwner(doubt.Source) == offline.SaltOnly {
+			c.note("", Warning, RuleUnsupported, diag.Warningf(doubt.Pos, "%s is a function of Salt's that Natron does not implement", doubt.Source))
+		}
+	}
+}
+
+// excuse deals with a reference to a state that is missing, if the run is not whole and the state may be in the rest.
+func (c *check) excuse(ctx context.Context, r compile.Reference, problem *diag.Diagnostic) bool {
+	for _, state := range c.compiled.States {
+		if state.Owner == offline.Nobody && (state.ID == r.Pattern || state.Name == r.Pattern) {
+			return true // Its type is misspelt.
+		}
+	}
+	elsewhere := func() (string, bool) {
+		for _, f := range c.stateFiles() {
+			if !slices.Contains(c.reached, f.path) && (r.Module == "sls" && glob.Match(r.Pattern, f.sls) || mayDeclare(f.Text(ctx), r)) {
+				return f.sls, true
+			}
+		}
+		return "", false
+	}
+	isSlip := strings.HasPrefix(problem.Help, "did you mean")
+	mayBeIn := func(text string, includes bool) bool {
+		if mayDeclare(text, r) {
+			return true
+		}
+		_, found := elsewhere()
+		return includes && found && !isSlip
+	}
+	for _, file := range c.failed {
+		t, _ := c.site.States.Tree(ctx, file.Saltenv) // The file was read from it.
+		text := offline.File{Tree: t, Name: file.Name}.Text(ctx)
+		if mayBeIn(text, strings.Contains(text, "includ")) || !isSlip && mentions(text, " import ") && strings.Contains(text, "\n{{") {
+			return true
+		}
+	}
+	for _, absent := range c.absent {
+		name := strings.Split(absent.Message, "'")[1]
+		related := pathOf(absent.Pos) == pathOf(problem.Pos) || mentions(r.Pattern, strings.Split(name, ".")...) || r.Module == "sls"
+		if _, found := elsewhere(); found || absent.Help == "" && related && !isSlip {
+			return true
+		}
+	}
+	for _, doubt := range c.compiled.Doubts {
+		lines := strings.SplitAfter(doubt.Pos.File.Text, "\n")
+		text := strings.Join(lines[min(doubt.Pos.Line-1, len(lines)):min(doubt.LastLine, len(lines))], "")
+		if doubt.Kind == jinja.Spliced && !isSlip || doubt.Kind != jinja.Called && mayBeIn(text, doubt.Kind == jinja.Guessed && strings.Contains(doubt.Pos.File.Text, "include:")) {
+			c.unchecked(problem.Pos, doubt.Source)
+			return true
+		}
+	}
+	if sls, found := elsewhere(); found && c.alone && !isSlip {
+		c.note("", Unchecked, RuleRequisite, diag.Warningf(problem.Pos, "%s is there only if %s is in the same run, and no top file reaches this file", r, sls))
+		return true
+	}
+	return false
+}
+
+var naming = sync.OnceValues(func() (line, expression *regexp.Regexp) {
+	return regexp.MustCompile(`(?m)^(?:[ \t]*- (?:name: +)?([^:\n]+?):?|[ \t]*([^-#\s].*):|([^-#\s].*?): .*)[ \t\r]*$`), regexp.MustCompile(`\{\{.*?\}\}`)
+})
+
+// mayDeclare reports whether SLS source has a line that could give a state the id or name that r means.
+func mayDeclare(text string, r compile.Reference) bool {
+	if r.Module == "sls" {
+		return false
+	}
+	line, expression := naming()
+	for _, found := range line.FindAllStringSubmatch(text, -1) {
+		written := strings.Trim(found[1]+found[2]+found[3], `"' `)
+		pattern := expression.ReplaceAllString(written, "*")
+		if written == r.Pattern || glob.Match(r.Pattern, written) || pattern != written && glob.Match(pattern, r.Pattern) && (pattern != "*" || strings.Contains(text, r.Module)) {
+			return true
+		}
+	}
+	return false
+}

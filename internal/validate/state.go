@@ -1,0 +1,198 @@
+package validate
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/natron-cm/natron/internal/args"
+	"github.com/natron-cm/natron/internal/diag"
+	"github.com/natron-cm/natron/internal/offline"
+	"github.com/natron-cm/natron/internal/secret"
+	"github.com/natron-cm/natron/internal/tree"
+	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/states"
+	"github.com/natron-cm/natron/states/compile"
+)
+
+// writing is a state that gives a file all its content.
+type writing struct {
+	state   *offline.State
+	content string
+}
+
+func (c *check) state(ctx context.Context, state *offline.State, written map[string]writing) {
+	if c.guessed(state) {
+		return
+	}
+	add := func(rule Rule, problem *diag.Diagnostic) {
+		u := c.unitOf(state.Declaration.File, problem)
+		if _, unresolved := errors.AsType[compile.Unresolved](problem); unresolved {
+			c.requisite(ctx, u, problem)
+		} else if !c.isUnsure(state, problem) {
+			c.add(u, rule, problem)
+		}
+	}
+	for _, problem := range slices.Concat(c.argumentProblems(ctx, state), c.typeProblems(state)) {
+		add(RuleState, problem)
+	}
+	for _, e := range state.Unsure {
+		if source, ok := value.StandInWithin(e.Value); ok {
+			c.unchecked(e.Origin.Pos(), source)
+		} else {
+			c.note("", Unchecked, RuleStandIn, diag.Warningf(e.Origin.Pos(), "a slot is filled only as the state runs"))
+		}
+	}
+	if state.Bound.State == nil {
+		return
+	}
+	for _, problem := range slices.Concat(state.FileProblems, c.sourceProblems(ctx, state)) {
+		add(RuleFile, problem)
+	}
+	c.argumentTraps(state)
+	for _, file := range state.Files {
+		if problem := conflict(state, file, written); problem != nil {
+			add(RuleConflict, problem)
+		}
+		if problem := c.readableSecret(state, file); problem != nil {
+			add(RuleSecret, problem)
+		}
+	}
+}
+
+// isUnsure is true of a problem with the value of an argument that only a run would tell.
+func (c *check) isUnsure(state *offline.State, problem *diag.Diagnostic) bool {
+	if key, ok := strings.CutPrefix(problem.Message, "Pillar "); ok && strings.HasSuffix(key, " does not exist") {
+		if source, unknown := c.run.PillarStandIn(strings.TrimSuffix(key, " does not exist")); unknown {
+			c.unchecked(problem.Pos, source)
+			return true
+		}
+	}
+	return !mentions(problem.Message, "has no argument") && slices.ContainsFunc(state.Unsure, func(e value.Entry) bool {
+		at := e.Origin.Pos()
+		return at.Line == problem.Pos.Line && pathOf(at) == pathOf(problem.Pos)
+	})
+}
+
+func (c *check) typeProblems(state *offline.State) diag.List {
+	forWindows := strings.HasPrefix(state.Module, "win_") || slices.Contains([]string{"reg", "chocolatey", "lgpo", "lgpo_reg", "dism", "powercfg", "wua", "wusa"}, state.Module)
+	switch kernel := c.host.Grains.Text("kernel"); {
+	case state.Owner == offline.Tree:
+		c.note("", Unchecked, RuleStandIn, diag.Warningf(state.Pos(), "%s is the tree's own state type, from _states, which is not run here", state.TypeName()))
+	case state.Owner == offline.SaltOnly && forWindows && kernel != "Windows":
+		return diag.List{diag.Errorf(state.Pos(), "state type %q is for Windows, not %s", state.TypeName(), kernel)}
+	case state.Owner == offline.SaltOnly:
+		return diag.List{diag.Warningf(state.Pos(), "%s is a state type of Salt's that Natron does not implement, so its arguments are not checked", state.TypeName())}
+	case state.Bound.State != nil && slices.Contains([]string{"file.managed", "file.directory", "file.recurse", "file.absent", "file.symlink", "file.serialize"}, state.TypeName()):
+		if name := state.Name; !strings.ContainsAny(name[:min(len(name), 1)], `/\~%`) && !strings.HasPrefix(name[min(len(name), 1):], ":") {
+			return diag.List{diag.Errorf(state.NameEntry.Origin.Pos(), "the name %q is not an absolute path", name).WithHelp("give the path as the id, or as name")}
+		}
+	}
+	return nil
+}
+
+// argumentProblems takes an unknown argument for an error if it is plainly a slip for one that the state lacks.
+func (c *check) argumentProblems(ctx context.Context, state *offline.State) (problems diag.List) {
+	var meant []string
+	for _, problem := range slices.Concat(state.Bound.Problems, c.strayVariables(ctx, state)) {
+		suggestion, isSlip := strings.CutPrefix(problem.Help, "did you mean ")
+		if name := strings.Trim(suggestion, `"?`); isSlip && strings.Contains(problem.Message, "has no argument") && !state.Args.Has(name) {
+			grave := *problem
+			grave.Severity, grave.Message = diag.Error, strings.TrimSuffix(problem.Message, ", so it is ignored")
+			problem, meant = &grave, append(meant, `missing argument "`+name+`"`)
+		}
+		problems = append(problems, problem)
+	}
+	return slices.DeleteFunc(problems, func(problem *diag.Diagnostic) bool { return slices.Contains(meant, problem.Message) })
+}
+
+// strayVariables finds slips among the arguments that a state passes to its template, which does not use them.
+func (c *check) strayVariables(ctx context.Context, state *offline.State) (problems diag.List) {
+	name, saltenv, inTree := tree.ParseURL(state.Args.Text("source"))
+	if !inTree || state.Bound.State == nil || state.Args.At("template") == nil {
+		return nil
+	}
+	own := args.Describe(c.site.Types[state.TypeName()].Struct)
+	common := args.Describe(reflect.TypeFor[states.Common]())
+	for _, e := range state.Args.Entries() {
+		key := value.Str(e.Key)
+		if own.Extra == nil || own.Knows(key) || common.Knows(key) {
+			continue
+		}
+		help := diag.DidYouMean(key, slices.Values(slices.Concat(slices.Collect(own.Names()), slices.Collect(common.Names()), states.RequisiteNames())))
+		if t, err := c.run.Scope.WithSaltenv(state.Saltenv).Tree(ctx, saltenv); err == nil && help != "" {
+			if text := (offline.File{Tree: t, Name: name}).Text(ctx); text != "" && !mentions(text, key, "include", "import") {
+				problems = append(problems, diag.Warningf(e.Origin.Pos(), "%s has no argument %q, and the template does not use it", state.TypeName(), key).WithHelp(help))
+			}
+		}
+	}
+	return problems
+}
+
+// sourceProblems looks for the salt:// files of the state types that have no preview.
+func (c *check) sourceProblems(ctx context.Context, state *offline.State) (problems diag.List) {
+	if _, previewed := state.Bound.State.(states.Previewer); previewed {
+		return nil
+	}
+	for _, key := range []string{"source", "source_hash", "sources", "key_url", "requirements"} {
+		var missing diag.List
+		given, total := value.NewList(state.Args.At(key)), 0
+		value.Walk(value.Copy(given), func(_, v value.Value, _ *value.Origin) value.Value {
+			text, _ := v.(string)
+			total++
+			if name, saltenv, inTree := tree.ParseURL(text); inTree {
+				t, err := c.run.Scope.WithSaltenv(state.Environment()).Tree(ctx, saltenv)
+				if err == nil {
+					_, err = t.Stat(ctx, name)
+				}
+				if err != nil {
+					missing = append(missing, diag.Errorf(state.Argument(key), "Source file %s not found in saltenv '%s'", text, state.Environment()))
+				}
+			}
+			return v
+		})
+		if key != "source" || len(missing) == total { // Of several, source takes the first that exists.
+			problems = append(problems, missing...)
+		}
+	}
+	return problems
+}
+
+func conflict(state *offline.State, file states.Written, written map[string]writing) *diag.Diagnostic {
+	_, unsure := value.StandsIn(file.Path + file.Content)
+	if file.Partial || unsure || isConditional(state) {
+		return nil
+	}
+	name := path.Clean(file.Path)
+	first, taken := written[name]
+	switch {
+	case !taken || first.state.Function == "recurse" && state.Function != "recurse": // A file that overrides one of a folder's is a known idiom.
+		written[name] = writing{state, file.Content}
+	case first.content != file.Content:
+		return diag.Errorf(state.Declaration.Origin.Pos(), "the states %q and %q give %s different contents", first.state.ID, state.ID, name).
+			WithNote("the first is at " + first.state.Declaration.Origin.Pos().String()).WithHelp("each run would change the file twice; keep one of them")
+	}
+	return nil
+}
+
+// isConditional is true of a state that may well leave its file alone.
+func isConditional(state *offline.State) bool {
+	common := state.Bound.Common
+	return len(common.Onlyif)+len(common.Unless)+len(common.Creates) > 0 || state.Args.At("replace") == false || state.Args.At("create") == false ||
+		slices.ContainsFunc(state.Requisites, func(r compile.Requisite) bool {
+			return r.Kind == states.Prereq || strings.HasPrefix(r.Kind.String(), "on")
+		})
+}
+
+func (c *check) readableSecret(state *offline.State, file states.Written) *diag.Diagnostic {
+	const byOthers fs.FileMode = 0o004
+	if file.Partial || file.Mode != nil && *file.Mode&byOthers == 0 || c.host.Platform == "Windows" || c.run.PillarProblems.Err() != nil ||
+		file.Mode == nil && state.Bound.Umask != nil && *state.Bound.Umask.Umask()&byOthers != 0 || c.run.Scope.Secrets.In(file.Content) == secret.None {
+		return nil
+	}
+	return diag.Warningf(state.Argument("mode", "file_mode"), "%s holds a secret, and anyone can read it", file.Path).WithHelp("give it a mode such as '0640'")
+}
