@@ -32,9 +32,9 @@ type Edge struct {
 const maxDirect = 3
 
 // New makes the graph of a program. show makes users' text fit to be seen.
-func New(title string, program *compile.Program, show func(string) string) *Graph {
+func New(program *compile.Program, show func(string) string) *Graph {
 	b := builder{
-		Graph: &Graph{Title: show(title)}, show: show,
+		Graph: &Graph{}, show: show,
 		nodes: map[*compile.Chunk]int{}, junctions: map[*compile.Group]int{}, drawn: map[Edge]bool{},
 	}
 	users := map[*compile.Group]int{}
@@ -125,4 +125,32 @@ func (e Edge) Color() string {
 		return "#e69f00"
 	}
 	return "#777777"
+}
+
+// Merge joins graphs, with one node for a state that several have. The states keep the order that they are first met in.
+func Merge(title string, graphs []*Graph) *Graph {
+	b := builder{Graph: &Graph{Title: title}, drawn: map[Edge]bool{}}
+	places, steps := map[Node]int{}, 0
+	for _, g := range graphs {
+		moved, copies := make([]int, len(g.Nodes)), map[Node]int{}
+		for i, n := range g.Nodes {
+			// States of one graph stay apart, even where masking has made them look alike.
+			key := n
+			key.Step = 0
+			copies[key]++
+			key.Step = copies[key]
+			if _, seen := places[key]; !seen {
+				if n.Step > 0 {
+					steps++
+					n.Step = steps
+				}
+				places[key], b.Nodes = len(b.Nodes), append(b.Nodes, n)
+			}
+			moved[i] = places[key]
+		}
+		for _, e := range g.Edges {
+			b.draw(Edge{moved[e.From], moved[e.To], e.Kind})
+		}
+	}
+	return b.Graph
 }
