@@ -9,6 +9,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/cli/demo"
+	"github.com/natron-cm/natron/internal/cli/explaincmd"
 	"github.com/natron-cm/natron/internal/cli/keycmd"
 	"github.com/natron-cm/natron/internal/cli/mastercmd"
 	"github.com/natron-cm/natron/internal/cli/minioncmd"
@@ -25,6 +26,7 @@ func main() {
 		Default: "exec",
 		Commands: []*urfave.Command{
 			mastercmd.Exec(), mastercmd.Run(), keycmd.Command(), secretcmd.Command(), validatecmd.Command(), minioncmd.Call(), mastercmd.Master(), minioncmd.Minion(), demo.Command(),
+			explaincmd.Diff(), explaincmd.Render(), explaincmd.Explain(), explaincmd.Graph(), explaincmd.Schema(),
 		},
 	}.Main())
 }

@@ -91,3 +91,9 @@ func terminal(w io.Writer) (fd int, ok bool) {
 	}
 	return int(file.Fd()), term.IsTerminal(int(file.Fd())) && takesEscapes(file.Fd())
 }
+
+// IsTerminal reports whether w is a terminal that takes escape sequences.
+func IsTerminal(w io.Writer) bool {
+	_, ok := terminal(w)
+	return ok
+}

@@ -60,12 +60,17 @@ func isFolder(parts ...string) bool {
 	return err == nil && info.IsDir()
 }
 
+// SplitRoot reads a folder that is given as DIR or ENV=DIR.
+func SplitRoot(given string) (environment, path string) {
+	if environment, path, found := strings.Cut(given, "="); found && !exists(given) {
+		return environment, path
+	}
+	return "base", given
+}
+
 func (l *layout) named(given []string, takesFiles bool) (roots config.Roots, files []string, err error) {
 	for _, name := range given {
-		environment := "base"
-		if before, after, found := strings.Cut(name, "="); found && !exists(name) {
-			environment, name = before, after
-		}
+		environment, name := SplitRoot(name)
 		path, err := filepath.Abs(name)
 		switch {
 		case err != nil:

@@ -2,6 +2,7 @@
 package changes
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -18,14 +19,6 @@ import (
 	"github.com/natron-cm/natron/internal/secret"
 	"github.com/natron-cm/natron/internal/value"
 )
-
-// Side is one version of the trees.
-type Side struct {
-	Name string
-	Site *offline.Site
-	// Copy, if set, is the folder that stands for Original, whose name takes its place in all that is compared.
-	Copy, Original string
-}
 
 // Change is one difference. Its texts are masked.
 type Change struct {
@@ -76,17 +69,14 @@ func Compare(ctx context.Context, base, head Side) (*Report, error) {
 	if err := workers.Wait(); err != nil {
 		return nil, err
 	}
-	report := &Report{Base: base.Name, Head: head.Name, Hosts: len(hosts), StandIns: !head.Site.HasInventory()}
+	report := &Report{Base: base.name, Head: head.name, Hosts: len(hosts), StandIns: !head.site.HasInventory()}
 	spared := map[string]bool{}
 	for i, group := range groupOf {
 		if group.Hosts == nil && group.Changes != nil {
 			report.Groups = append(report.Groups, group)
 		}
 		group.Hosts = append(group.Hosts, hosts[i].String())
-		entry := hosts[i].Target
-		if entry == "" {
-			entry = hosts[i].ID
-		}
+		entry := cmp.Or(hosts[i].Target, hosts[i].ID)
 		spared[entry] = spared[entry] || !slices.ContainsFunc(group.Changes, func(c Change) bool { return c.Kind == "error" && c.Mark == '+' })
 	}
 	for _, isSpared := range spared {
@@ -97,7 +87,7 @@ func Compare(ctx context.Context, base, head Side) (*Report, error) {
 
 func hostsOf(ctx context.Context, base, head Side) (hosts []*offline.Host) {
 	seen := map[string]bool{}
-	for _, host := range slices.Concat(head.Site.Hosts(ctx), base.Site.Hosts(ctx)) {
+	for _, host := range slices.Concat(head.site.Hosts(ctx), base.site.Hosts(ctx)) {
 		if key := value.Repr(value.Tuple{host.String(), host.Grains, host.Trusted, host.Pillar}); !seen[key] {
 			seen[key], hosts = true, append(hosts, host)
 		}

@@ -18,7 +18,7 @@ type snapshot struct {
 }
 
 func take(ctx context.Context, side Side, host *offline.Host) snapshot {
-	s := snapshot{Subject: explain.Start(ctx, side.Site, host), errors: &value.Map{}, pillar: &value.Map{}, states: &value.Map{}, files: &value.Map{}}
+	s := snapshot{Subject: explain.Start(ctx, side.site, host), errors: &value.Map{}, pillar: &value.Map{}, states: &value.Map{}, files: &value.Map{}}
 	s.pillarFailed = s.Incomplete
 	s.addPillar("", side.unmovedValue(s.Pillar).(*value.Map))
 	for _, run := range s.Runs(ctx) {
@@ -80,13 +80,6 @@ func (s snapshot) addState(side Side, state offline.State) {
 	if state.FileProblems.Err() != nil {
 		s.files.Set(state.Name, nil)
 	}
-}
-
-func (s Side) unmoved(text string) string {
-	if s.Copy == "" {
-		return text
-	}
-	return strings.ReplaceAll(text, s.Copy, s.Original)
 }
 
 func (s Side) unmovedValue(v value.Value) value.Value {

@@ -127,30 +127,36 @@ func (e Edge) Color() string {
 	return "#777777"
 }
 
-// Merge joins graphs, with one node for a state that several have. The states keep the order that they are first met in.
-func Merge(title string, graphs []*Graph) *Graph {
-	b := builder{Graph: &Graph{Title: title}, drawn: map[Edge]bool{}}
-	places, steps := map[Node]int{}, 0
-	for _, g := range graphs {
-		moved, copies := make([]int, len(g.Nodes)), map[Node]int{}
-		for i, n := range g.Nodes {
-			// States of one graph stay apart, even where masking has made them look alike.
-			key := n
-			key.Step = 0
-			copies[key]++
-			key.Step = copies[key]
-			if _, seen := places[key]; !seen {
-				if n.Step > 0 {
-					steps++
-					n.Step = steps
-				}
-				places[key], b.Nodes = len(b.Nodes), append(b.Nodes, n)
-			}
-			moved[i] = places[key]
-		}
-		for _, e := range g.Edges {
-			b.draw(Edge{moved[e.From], moved[e.To], e.Kind})
-		}
+// Union is several graphs as one, with one node for a state that they share. The zero Union is empty.
+type Union struct {
+	Graph
+	places map[Node]int
+	drawn  map[Edge]bool
+	steps  int
+}
+
+// Add joins a graph to the union. States keep the order that they are first met in.
+func (u *Union) Add(g *Graph) {
+	if u.places == nil {
+		u.places, u.drawn = map[Node]int{}, map[Edge]bool{}
 	}
-	return b.Graph
+	moved, copies := make([]int, len(g.Nodes)), map[Node]int{}
+	for i, n := range g.Nodes {
+		// States of one graph stay apart, even where masking has made them look alike.
+		key := n
+		key.Step = 0
+		copies[key]++
+		key.Step = copies[key]
+		if _, seen := u.places[key]; !seen {
+			if n.Step > 0 {
+				u.steps++
+				n.Step = u.steps
+			}
+			u.places[key], u.Nodes = len(u.Nodes), append(u.Nodes, n)
+		}
+		moved[i] = u.places[key]
+	}
+	for _, e := range g.Edges {
+		builder{Graph: &u.Graph, drawn: u.drawn}.draw(Edge{moved[e.From], moved[e.To], e.Kind})
+	}
 }
