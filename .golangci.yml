@@ -68,6 +68,11 @@ linters:
           deny:
             - pkg: github.com/natron-cm/natron/states
             - pkg: github.com/natron-cm/natron/internal/modules
+        modules:
+          files: ["**/internal/modules/**", "!$test"]
+          deny:
+            - pkg: github.com/natron-cm/natron/minion
+              desc: functions run on the master too
         jinja:
           files: ["**/internal/jinja/**", "!$test"]
           deny:

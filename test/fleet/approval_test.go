@@ -179,6 +179,7 @@ func TestATargetIsNoWayAroundApproval(t *testing.T) {
 	f.writeTiers()
 	f.exec("b", "grains.setval", "tier", "db")
 	f.report("a", "tier: db")
+	f.report("b", "tier: db\nrack: r7")
 	f.exec("I@word:for-db", "test.ping").want(t, "b", "True")
 	f.exec("G@tier:db", "test.ping").want(t, "a", "True", "b", "True")
 	const refused = "failed: *make it a target of this job: grain 'tier' was 'web' and is now 'db'"
