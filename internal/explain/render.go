@@ -87,7 +87,7 @@ func (s *Subject) file(ctx context.Context, t tree.Tree, target, name string) (t
 			}
 		}
 	}
-	if !s.Incomplete { // The errors of other states do not bear on this file.
+	if s.Fatal == nil { // The errors of other states do not bear on this file.
 		s.Errors = before
 		s.fail(own, len(found) == 0)
 	}

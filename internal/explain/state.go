@@ -58,7 +58,7 @@ func (s *Subject) whyAbsent(ctx context.Context, runs []*offline.Compiled, id st
 	}
 	for _, name := range s.slsNames(ctx) {
 		for _, d := range compile.Load(ctx, s.Scope, []top.Entry{{Environment: s.Scope.Saltenv, SLS: name}}).Declarations {
-			if d.ID == id && !s.Incomplete {
+			if d.ID == id && s.Fatal == nil {
 				return fmt.Sprintf("%s declares it, but no top file entry or include gives this host %s", d.Origin.Pos(), d.File.SLS)
 			}
 		}

@@ -23,8 +23,7 @@ type Subject struct {
 	*offline.Run
 	Site   *offline.Site
 	Errors diag.List
-	// Incomplete is set once an error has kept some states from being known.
-	Incomplete bool
+	Fatal  diag.List // Those of Errors that keep some states from being known.
 }
 
 // Start compiles a host's pillar.
@@ -58,7 +57,9 @@ func (s *Subject) fail(problems diag.List, stopsTheRun bool) {
 	for _, problem := range problems {
 		_, unsure := value.StandsIn(problem.Message)
 		if problem.Severity == diag.Error && (stopsTheRun || !unsure && !errors.Is(problem, call.ErrOffline)) {
-			s.Errors, s.Incomplete = append(s.Errors, problem), s.Incomplete || stopsTheRun
+			if s.Errors = append(s.Errors, problem); stopsTheRun {
+				s.Fatal = append(s.Fatal, problem)
+			}
 		}
 	}
 }
@@ -96,11 +97,11 @@ func (s *Subject) Runs(ctx context.Context, names ...string) (runs []*offline.Co
 	if len(names) > 0 || s.hasTop(ctx) {
 		return []*offline.Compiled{s.Compile(ctx, names...)}
 	}
-	incomplete := s.Incomplete
+	fatal := s.Fatal
 	for _, name := range s.slsNames(ctx) {
 		runs = append(runs, s.Compile(ctx, name))
 	}
-	s.Incomplete = incomplete // One file's failure says nothing of the others.
+	s.Fatal = fatal // One file's failure says nothing of the others.
 	return runs
 }
 
@@ -125,4 +126,10 @@ func (s *Subject) slsNames(ctx context.Context) []string {
 }
 
 // Mask hides the secrets in a text.
-func (s *Subject) Mask(text string) string { return s.Scope.Secrets.Text(text) }
+func (s *Subject) Mask(text string) string {
+	masked := s.Scope.Secrets.Text(text)
+	if masked == text && s.Scope.Secrets.In(text) > secret.None { // A short secret that is a file's only line.
+		return secret.Mask + "\n"
+	}
+	return masked
+}

@@ -29,7 +29,7 @@ type Change struct {
 
 // Group is hosts that have just the same changes.
 type Group struct {
-	Hosts   []string
+	Hosts   []*offline.Host
 	Changes []Change
 }
 
@@ -37,6 +37,7 @@ type Group struct {
 type Report struct {
 	Base, Head string
 	Hosts      int
+	Failing    int // How many have errors in Head, old or new.
 	StandIns   bool
 	Groups     []*Group
 	// Breaks is set if a host gets a new error: with stand-ins, on every platform of a top file entry.
@@ -46,6 +47,7 @@ type Report struct {
 // Compare compiles both sides for the hosts of either.
 func Compare(ctx context.Context, base, head Side) (*Report, error) {
 	hosts := hostsOf(ctx, base, head)
+	report := &Report{Base: base.name, Head: head.name, Hosts: len(hosts), StandIns: !head.site.HasInventory()}
 	var (
 		mutex   sync.Mutex
 		workers errgroup.Group
@@ -55,27 +57,29 @@ func Compare(ctx context.Context, base, head Side) (*Report, error) {
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, host := range hosts {
 		workers.Go(func() error {
-			found, err := compare(ctx, take(ctx, base, host), take(ctx, head, host))
+			after := take(ctx, head, host)
+			found, err := compare(ctx, take(ctx, base, host), after)
 			key := fmt.Sprintf("%q", found)
 			mutex.Lock()
 			defer mutex.Unlock()
 			if groups[key] == nil {
 				groups[key] = &Group{Changes: found}
 			}
-			groupOf[i] = groups[key]
+			if groupOf[i] = groups[key]; after.Errors != nil {
+				report.Failing++
+			}
 			return err
 		})
 	}
 	if err := workers.Wait(); err != nil {
 		return nil, err
 	}
-	report := &Report{Base: base.name, Head: head.name, Hosts: len(hosts), StandIns: !head.site.HasInventory()}
 	spared := map[string]bool{}
 	for i, group := range groupOf {
 		if group.Hosts == nil && group.Changes != nil {
 			report.Groups = append(report.Groups, group)
 		}
-		group.Hosts = append(group.Hosts, hosts[i].String())
+		group.Hosts = append(group.Hosts, hosts[i])
 		entry := cmp.Or(hosts[i].Target, hosts[i].ID)
 		spared[entry] = spared[entry] || !slices.ContainsFunc(group.Changes, func(c Change) bool { return c.Kind == "error" && c.Mark == '+' })
 	}
@@ -105,20 +109,15 @@ func compare(ctx context.Context, before, after snapshot) ([]Change, error) {
 	c := comparison{secrets: after.Scope.Secrets}
 	c.secrets.Include(before.Scope.Secrets)
 	eachName(before.errors, after.errors, func(mark byte, _ string, from, to value.Value) {
-		switch {
-		case mark == '-':
-			c.add(mark, "error", value.Str(from), "")
-		case mark == '+':
-			c.add(mark, "error", value.Str(to), "")
-		case after.Incomplete:
-			c.add('!', "error", value.Str(to), "")
+		if mark != '~' {
+			c.add(mark, "error", value.Str(cmp.Or(to, from)), "")
 		}
 	})
-	if !before.pillarFailed && !after.pillarFailed {
+	// What fails to compile on one side alone would show as added or removed.
+	if sameNames(before.pillarErrors, after.pillarErrors) {
 		c.values(ctx, "pillar", before.pillar, after.pillar)
 	}
-	// What failed to compile would otherwise show as removed.
-	if before.Incomplete || after.Incomplete {
+	if !sameNames(before.fatalErrors, after.fatalErrors) {
 		c.add('!', "states", "not compared, because of the errors", "")
 		return c.found, c.err
 	}
@@ -130,6 +129,10 @@ func compare(ctx context.Context, before, after snapshot) ([]Change, error) {
 
 func (c *comparison) add(mark byte, kind, name, detail string) {
 	c.found = append(c.found, Change{mark, kind, c.secrets.Text(name), detail})
+}
+
+func sameNames(a, b *value.Map) bool {
+	return slices.Equal(slices.Sorted(a.Names()), slices.Sorted(b.Names()))
 }
 
 // eachName visits the names of either map.

@@ -1,15 +1,19 @@
 package changes
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/natron-cm/natron/internal/offline"
 )
 
 // Text gives the report for a terminal.
 func (r *Report) Text() string {
 	var out strings.Builder
 	for _, group := range r.Groups {
-		fmt.Fprintf(&out, "%s\n", oneLine(strings.Join(group.Hosts, ", ")))
+		fmt.Fprintf(&out, "%s\n", oneLine(strings.Join(group.names(), ", ")))
 		for _, c := range group.Changes {
 			fmt.Fprintf(&out, "  %c %s %s\n", c.Mark, c.Kind, oneLine(c.Name))
 			for line := range strings.Lines(c.Detail) {
@@ -26,15 +30,15 @@ func (r *Report) Markdown() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "## What this change would do\n\n%s\n", r.summary(code))
 	for _, group := range r.Groups {
-		hosts := make([]string, len(group.Hosts))
-		for i, host := range group.Hosts {
+		hosts := group.names()
+		for i, host := range hosts {
 			hosts[i] = code(host)
 		}
 		const inHeading = 4
 		if len(hosts) <= inHeading {
 			fmt.Fprintf(&out, "\n### %s\n", strings.Join(hosts, ", "))
 		} else {
-			fmt.Fprintf(&out, "\n### %s and %d more\n\n<details><summary>All %d hosts</summary>\n\nThey are %s.\n\n</details>\n",
+			fmt.Fprintf(&out, "\n### %s and %d more\n\n<details><summary>All %d</summary>\n\nThey are %s.\n\n</details>\n",
 				strings.Join(hosts[:inHeading-1], ", "), len(hosts)-inHeading+1, len(hosts), strings.Join(hosts, ", "))
 		}
 		for _, c := range group.Changes {
@@ -57,10 +61,34 @@ func (r *Report) summary(quote func(string) string) string {
 	if r.StandIns {
 		noun = "stand-in hosts"
 	}
+	summary := fmt.Sprintf("From %s to %s, %d of %d %s differ.", quote(r.Base), quote(r.Head), changed, r.Hosts, noun)
 	if changed == 0 {
-		return fmt.Sprintf("No differences from %s to %s, on %d %s.", quote(r.Base), quote(r.Head), r.Hosts, noun)
+		summary = fmt.Sprintf("No differences from %s to %s, on %d %s.", quote(r.Base), quote(r.Head), r.Hosts, noun)
 	}
-	return fmt.Sprintf("From %s to %s, %d of %d %s differ.", quote(r.Base), quote(r.Head), changed, r.Hosts, noun)
+	if r.Failing > 0 {
+		summary += fmt.Sprintf(" On %d of them, what has errors was not compared: see natron validate.", r.Failing)
+	}
+	return summary
+}
+
+// names names the hosts. The stand-ins for one top file entry share a name.
+func (g *Group) names() (names []string) {
+	platforms := map[string][]string{}
+	for _, host := range g.Hosts {
+		name := cmp.Or(host.Target, host.ID)
+		if platforms[name] == nil {
+			names = append(names, name)
+		}
+		if !slices.Contains(platforms[name], host.Platform) {
+			platforms[name] = append(platforms[name], host.Platform)
+		}
+	}
+	for i, name := range names {
+		if g.Hosts[0].Target != "" && len(platforms[name]) < len(offline.Platforms()) {
+			names[i] += " on " + strings.Join(platforms[name], "/")
+		}
+	}
+	return names
 }
 
 func trimNewline(line string) string { return strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r") }

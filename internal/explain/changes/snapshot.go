@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/explain"
 	"github.com/natron-cm/natron/internal/offline"
 	"github.com/natron-cm/natron/internal/value"
@@ -13,24 +14,30 @@ import (
 // snapshot is what one side gives a host. Each map goes from a name to what is compared.
 type snapshot struct {
 	*explain.Subject
-	pillarFailed                  bool
+	pillarErrors, fatalErrors     *value.Map
 	errors, pillar, states, files *value.Map
 }
 
 func take(ctx context.Context, side Side, host *offline.Host) snapshot {
-	s := snapshot{Subject: explain.Start(ctx, side.site, host), errors: &value.Map{}, pillar: &value.Map{}, states: &value.Map{}, files: &value.Map{}}
-	s.pillarFailed = s.Incomplete
+	s := snapshot{Subject: explain.Start(ctx, side.site, host), pillar: &value.Map{}, states: &value.Map{}, files: &value.Map{}}
+	s.pillarErrors = side.named(s.Fatal)
 	s.addPillar("", side.unmovedValue(s.Pillar).(*value.Map))
 	for _, run := range s.Runs(ctx) {
 		for _, state := range run.States {
 			s.addState(side, state)
 		}
 	}
-	for _, problem := range s.Errors {
-		// An error that has only moved to another line is the same error.
-		s.errors.Set(side.unmoved(problem.Message), side.unmoved(problem.Error()))
-	}
+	s.errors, s.fatalErrors = side.named(s.Errors), side.named(s.Fatal)
 	return s
+}
+
+// named names errors by file and message: one that has only moved to another line is the same error.
+func (s Side) named(problems diag.List) *value.Map {
+	all := value.NewMap(len(problems))
+	for _, problem := range problems {
+		all.Set(s.unmoved(diag.Pos{File: problem.Pos.File}.String()+": "+problem.Message), s.unmoved(problem.Error()))
+	}
+	return all
 }
 
 // addPillar keeps each value that is not a mapping as an entry of its own, under its whole path.

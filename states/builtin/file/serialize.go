@@ -59,8 +59,8 @@ func (s Serialize) Plan(ctx context.Context, env states.Env) (plan states.Plan, 
 
 func (s *Serialize) format() string { return strings.ToLower(cmp.Or(s.Serializer, "yaml")) }
 
-func (s *Serialize) update(ctx context.Context, env states.Env, p *placement) (_ update, err error) {
-	data := s.Dataset
+func (s *Serialize) dataset(ctx context.Context, env states.Env) (data value.Value, err error) {
+	data = s.Dataset
 	switch {
 	case s.DatasetPillar != "" && value.Truthy(data):
 		err = errors.New("Only one of 'dataset' and 'dataset_pillar' is permitted")
@@ -69,6 +69,11 @@ func (s *Serialize) update(ctx context.Context, env states.Env, p *placement) (_
 	case data == nil:
 		err = errors.New("Neither 'dataset' nor 'dataset_pillar' was defined")
 	}
+	return data, err
+}
+
+func (s *Serialize) update(ctx context.Context, env states.Env, p *placement) (update, error) {
+	data, err := s.dataset(ctx, env)
 	if err = errors.Join(err, p.refuseUnlessReplaceable()); err != nil {
 		return update{}, err
 	}
@@ -78,18 +83,37 @@ func (s *Serialize) update(ctx context.Context, env states.Env, p *placement) (_
 			return p.keepContent(), err
 		}
 	}
-	text, err := serialize.Dump(s.format(), data, s.options())
-	if err != nil {
-		return update{}, err
-	}
-	if s.format() != "msgpack" {
-		text += "\n"
-	}
-	content, err := s.encode(text)
+	content, err := s.content(data)
 	if err != nil {
 		return update{}, err
 	}
 	return p.put(ctx, env.Host, content)
+}
+
+func (s *Serialize) content(data value.Value) (files.Content, error) {
+	text, err := serialize.Dump(s.format(), data, s.options())
+	if err != nil {
+		return files.Content{}, err
+	}
+	if s.format() != "msgpack" {
+		text += "\n"
+	}
+	return s.encode(text)
+}
+
+// Preview implements states.Previewer.
+func (s Serialize) Preview(ctx context.Context, env states.Env) ([]states.Written, error) {
+	data, err := s.dataset(ctx, env)
+	if _, unknown := value.StandsIn(data); unknown || err != nil {
+		return nil, err
+	}
+	content, err := s.content(data)
+	if err != nil {
+		return nil, err
+	}
+	all, err := written(ctx, s.Name, content, fileMode(s.Mode))
+	all[0].Partial = s.MergeIfExists
+	return all, err
 }
 
 func (s *Serialize) options() *value.Map {
