@@ -41,3 +41,11 @@ func (l List) With(others ...List) List { return l.Add(slices.Concat(others...).
 
 // Tool makes the list a command that runs in the C locale.
 func (l List) Tool() command.Spec { return command.Tool(l...) }
+
+// Joined appends flag=text for each text that is not empty. In that form no text can be read as another option.
+func (l List) Joined(flag string, texts ...string) List {
+	for _, text := range texts {
+		l = l.If(text != "", flag+"="+text)
+	}
+	return l
+}
