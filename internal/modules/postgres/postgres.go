@@ -2,15 +2,14 @@
 package postgres
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/host"
-	"github.com/natron-cm/natron/internal/host/command"
+	"github.com/natron-cm/natron/internal/host/database"
+	"github.com/natron-cm/natron/internal/modules/config"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -36,39 +35,10 @@ type Connection struct {
 // Program is what the functions need: as in Salt, templates see them only on a host that has it.
 func (Connection) Program() string { return "psql" }
 
-// psql runs sql as one transaction. It goes to standard input, as it may hold a password.
-func (c Connection) psql(ctx context.Context, s *call.Scope, runAs, sql string) (command.Spec, error) {
-	if strings.ContainsRune(sql, 0) { // psql would drop the rest of the line, with its closing quote.
-		return command.Spec{}, errors.New("a name or password cannot hold a NUL character")
-	}
-	for option, field := range map[string]*string{"user": &c.User, "host": &c.Host, "port": &c.Port, "maintenance_db": &c.Database, "pass": &c.Password} {
-		setting, err := s.Invoke(ctx, call.Request{Function: "config.option", Args: []value.Value{"postgres." + option}})
-		if err != nil {
-			return command.Spec{}, err
-		}
-		if *field == "" && value.Truthy(setting.Value) {
-			*field = value.Str(setting.Value)
-		}
-	}
-	if c.Host == "" || strings.HasPrefix(c.Host, "/") {
-		runAs = cmp.Or(runAs, "postgres")
-	}
-	spec := command.Tool(c.Program(), "--no-psqlrc", "--no-password", "--quiet", "--no-align", "--tuples-only",
-		"--set=ON_ERROR_STOP=1", "--set=VERBOSITY=terse", "--single-transaction", "--file=-")
-	spec.RunAs, spec.Stdin = runAs, strings.NewReader(sql)
-	spec.Env = append(spec.Env, "PGCLIENTENCODING=UTF8", "PGDATABASE="+cmp.Or(c.Database, "postgres"))
-	for name, setting := range map[string]string{"PGUSER": c.User, "PGHOST": c.Host, "PGPORT": c.Port, "PGPASSWORD": c.Password} {
-		if setting != "" {
-			spec.Env = append(spec.Env, name+"="+setting)
-		}
-	}
-	return spec, nil
-}
-
-func identifier(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
-
-func literal(text string) string {
-	return "E'" + strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(text) + "'"
+func (c Connection) client(ctx context.Context, s *call.Scope, runAs string) (database.Client, error) {
+	server := database.Postgres{RunAs: runAs, User: c.User, Host: c.Host, Port: c.Port, Database: c.Database, Password: c.Password}
+	err := config.FillUnset(ctx, s, "postgres.", server.Options())
+	return server.Client(s.Host), err
 }
 
 // Role names a role, and the way to its server.
@@ -77,25 +47,12 @@ type Role struct {
 	Connection
 }
 
-func (r Role) exists(ctx context.Context, s *call.Scope, runAs string) (bool, error) {
-	spec, err := r.psql(ctx, s, runAs, "SELECT 1 FROM pg_roles WHERE rolname = "+literal(r.Name))
-	if err != nil {
-		return false, err
+func (r Role) find(ctx context.Context, s *call.Scope, runAs string) (c database.Client, found bool, err error) {
+	if c, err = r.client(ctx, s, runAs); err != nil {
+		return c, false, err
 	}
-	rows, err := s.Host.Output(ctx, spec)
-	return strings.TrimSpace(rows) == "1", err
-}
-
-// changeIf runs sql if the role's existence is as given, and reports whether it did.
-func (r Role) changeIf(ctx context.Context, s *call.Scope, h host.Writer, existing bool, runAs, sql string) (bool, error) {
-	if found, err := r.exists(ctx, s, runAs); found != existing || err != nil {
-		return false, err
-	}
-	spec, err := r.psql(ctx, s, runAs, sql)
-	if err != nil {
-		return false, err
-	}
-	return true, h.Do(ctx, spec)
+	row, err := c.Row(ctx, s.Host, "SELECT 1 FROM pg_roles WHERE rolname = "+database.PostgresText(r.Name))
+	return c, row != nil, err
 }
 
 // UserExists says whether PostgreSQL has a role.
@@ -106,7 +63,8 @@ type UserExists struct {
 
 // Call implements call.Query.
 func (f UserExists) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
-	return f.exists(ctx, s, f.RunAs)
+	_, found, err := f.find(ctx, s, f.RunAs)
+	return found, err
 }
 
 // UserRemove drops a PostgreSQL role, or returns False if there is none.
@@ -117,7 +75,11 @@ type UserRemove struct {
 
 // Run implements call.Action.
 func (f UserRemove) Run(ctx context.Context, s *call.Scope, h host.Writer) (value.Value, error) {
-	return f.changeIf(ctx, s, h, true, f.RunAs, "DROP ROLE "+identifier(f.Name))
+	c, found, err := f.find(ctx, s, f.RunAs)
+	if !found {
+		return false, err
+	}
+	return true, c.Exec(ctx, h, "DROP ROLE "+database.PostgresName(f.Name))
 }
 
 // UserCreate makes a PostgreSQL role, or returns False if it exists.
@@ -139,7 +101,11 @@ type UserCreate struct {
 
 // Run implements call.Action.
 func (f UserCreate) Run(ctx context.Context, s *call.Scope, h host.Writer) (value.Value, error) {
-	sql := fmt.Sprintf("CREATE ROLE %s CONNECTION LIMIT %d", identifier(f.Name), f.ConnLimit)
+	c, found, err := f.find(ctx, s, f.RunAs)
+	if found || err != nil {
+		return false, err
+	}
+	sql := fmt.Sprintf("CREATE ROLE %s CONNECTION LIMIT %d", database.PostgresName(f.Name), f.ConnLimit)
 	for right, granted := range map[string]bool{
 		"CREATEDB": f.CreateDB, "CREATEROLE": f.CreateRoles, "SUPERUSER": f.Superuser, "REPLICATION": f.Replication,
 		"LOGIN": f.Login == nil || *f.Login, "NOINHERIT": f.Inherit != nil && !*f.Inherit,
@@ -149,16 +115,17 @@ func (f UserCreate) Run(ctx context.Context, s *call.Scope, h host.Writer) (valu
 		}
 	}
 	if f.RolePassword != "" {
-		sql += " PASSWORD " + literal(f.RolePassword)
+		clause, err := database.PostgresPassword{Role: f.Name, Text: f.RolePassword, Method: f.Encrypted}.Clause(ctx, s.Host, c)
+		if err != nil {
+			return false, err
+		}
+		sql += clause
 	}
 	if f.ValidUntil != "" {
-		sql += " VALID UNTIL " + literal(f.ValidUntil)
+		sql += " VALID UNTIL " + database.PostgresText(f.ValidUntil)
 	}
 	for _, group := range strings.FieldsFunc(strings.Join(f.Groups, ","), func(r rune) bool { return r == ',' }) {
-		sql += "; GRANT " + identifier(group) + " TO " + identifier(f.Name)
+		sql += "; GRANT " + database.PostgresName(group) + " TO " + database.PostgresName(f.Name)
 	}
-	if f.Encrypted != "" && f.Encrypted != "True" {
-		sql = "SET password_encryption = " + literal(f.Encrypted) + "; " + sql
-	}
-	return f.changeIf(ctx, s, h, false, f.RunAs, sql)
+	return true, c.Exec(ctx, h, "BEGIN", sql, "COMMIT")
 }

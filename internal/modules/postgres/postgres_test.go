@@ -68,9 +68,10 @@ func TestRolesComeAndGoOnARealServer(t *testing.T) {
 	step("user_exists", false)
 	step("user_create", true, "createdb", true, "connlimit", 3, "rolepassword", `p'\`, "encrypted", "md5", "groups", "pg_monitor")
 	step("user_create", false)
-	spec, err := Connection{}.psql(t.Context(), s, "",
+	client, err := Connection{}.client(t.Context(), s, "")
+	row, runErr := client.Row(t.Context(), s.Host,
 		"SELECT rolcreatedb, rolsuper, rolcanlogin, rolconnlimit, rolpassword = 'md5' || md5($$p'\\$$ || rolname) FROM pg_authid WHERE rolname LIKE 'é%'")
-	if row, runErr := s.Host.Output(t.Context(), spec); strings.TrimSpace(row) != "t|f|t|3|t" {
+	if strings.Join(row, "|") != "t|f|t|3|t" {
 		t.Errorf("the role is %q, %v, %v", row, err, runErr)
 	}
 	step("user_remove", true)

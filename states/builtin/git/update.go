@@ -111,7 +111,7 @@ func (u *update) planFetch(local git.Refs, hasCommit bool) error {
 	if tags := u.stale(local, git.Tags, u.RefspecTag); u.FetchTags && u.Depth == nil && len(tags) > 0 {
 		changes.Set("new_tags", value.ListOf(tags))
 	}
-	if changes.Len() > 0 || !hasCommit {
+	if changes.Len() > 0 || !hasCommit || u.tracksBadly(local) {
 		step := u.plan.Add(changes, func(ctx context.Context, w host.Writer) error {
 			if err := u.fetch(ctx, w, u.refspecs()...); err != nil {
 				return err
@@ -124,6 +124,14 @@ func (u *update) planFetch(local git.Refs, hasCommit bool) error {
 		}
 	}
 	return nil
+}
+
+// tracksBadly reports whether the clone's record of a fetched branch that is at the commit is out of date.
+func (u *update) tracksBadly(local git.Refs) bool {
+	return slices.ContainsFunc(u.remote.Under(git.Heads), func(name string) bool {
+		fetched := git.Heads+name == u.ref || u.Depth == nil && glob.Match(u.RefspecBranch, name)
+		return fetched && u.remote[git.Heads+name] == u.commit && local["refs/remotes/"+u.Remote+"/"+name] != u.commit
+	})
 }
 
 func (u *update) planTree(ctx context.Context, h host.Reader, local git.Refs, settings map[string]string) error {

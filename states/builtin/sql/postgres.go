@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/natron-cm/natron/internal/args"
+	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/database"
 	"github.com/natron-cm/natron/internal/modules/config"
 	"github.com/natron-cm/natron/internal/value"
@@ -37,6 +38,14 @@ func (p Postgres) in(name string) Postgres {
 
 func pgName(name string) string { return database.PostgresName(name) }
 func pgText(text string) string { return database.PostgresText(text) }
+
+// unlessDatabaseIsGone is for the states that remove: a database that has been dropped holds nothing.
+func unlessDatabaseIsGone(err error) error {
+	if host.IsAbsent(err) && strings.Contains(err.Error(), `FATAL:  database "`) {
+		return nil
+	}
+	return err
+}
 
 // atomic makes statements one transaction.
 func atomic(statements ...string) []string {
@@ -194,7 +203,8 @@ type SchemaAbsent struct{ Schema }
 
 // Plan implements states.State.
 func (s SchemaAbsent) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
-	return remove(ctx, env, s.in(s.Database), "Schema", s.Name, s.query(), "DROP SCHEMA "+pgName(s.Name))
+	plan, err := remove(ctx, env, s.in(s.Database), "Schema", s.Name, s.query(), "DROP SCHEMA "+pgName(s.Name))
+	return plan, unlessDatabaseIsGone(err)
 }
 
 // ExtensionPresent makes sure that an extension is installed in the PostgreSQL database maintenance_db.
@@ -245,5 +255,6 @@ func (s ExtensionAbsent) Plan(ctx context.Context, env states.Env) (states.Plan,
 	if s.Cascade && !s.Restrict {
 		drop += " CASCADE"
 	}
-	return remove(ctx, env, s.Postgres, "Extension", s.Name, extensionQuery(s.Name), drop)
+	plan, err := remove(ctx, env, s.Postgres, "Extension", s.Name, extensionQuery(s.Name), drop)
+	return plan, unlessDatabaseIsGone(err)
 }

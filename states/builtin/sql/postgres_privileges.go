@@ -24,14 +24,22 @@ type Access struct {
 
 // catalog says where PostgreSQL keeps one kind of object.
 type catalog struct {
-	table, prefix string // Its columns are the prefix and name, acl or owner.
+	table, prefix string // Its columns are the prefix and name or acl.
 	code          string // For acldefault.
 	filter        string
 	privileges    string
 }
 
+func (c catalog) owner() string {
+	if c.table == "pg_database" {
+		return "datdba"
+	}
+	return c.prefix + "owner"
+}
+
 func (a Access) catalog() catalog {
-	inSchema := " AND relnamespace = " + pgText(pgName(a.Prepend)) + "::regnamespace"
+	schema := "to_regnamespace(" + pgText(pgName(a.Prepend)) + ")"
+	inSchema := " AND relnamespace = " + schema
 	return map[string]catalog{
 		"table":      {"pg_class", "rel", "r", " AND relkind IN ('r', 'p', 'v', 'm', 'f')" + inSchema, "SELECT INSERT UPDATE DELETE TRUNCATE REFERENCES TRIGGER"},
 		"sequence":   {"pg_class", "rel", "s", " AND relkind = 'S'" + inSchema, "USAGE SELECT UPDATE"},
@@ -39,7 +47,7 @@ func (a Access) catalog() catalog {
 		"tablespace": {"pg_tablespace", "spc", "t", "", "CREATE"},
 		"language":   {"pg_language", "lan", "l", "", "USAGE"},
 		"database":   {"pg_database", "dat", "d", "", "CREATE CONNECT TEMPORARY"},
-		"function":   {"pg_proc", "pro", "f", " AND pronamespace = " + pgText(pgName(a.Prepend)) + "::regnamespace", "EXECUTE"},
+		"function":   {"pg_proc", "pro", "f", " AND pronamespace = " + schema, "EXECUTE"},
 	}[a.ObjectType]
 }
 
@@ -107,10 +115,10 @@ func (a Access) standing(ctx context.Context, env states.Env) (standing, error) 
 		`SELECT string_agg(identity, ', '), max(held) > 0, min(held) = %[1]d, min(grantable) = %[1]d FROM (
 			SELECT (pg_identify_object(o.tableoid, o.oid, 0)).identity, count(DISTINCT privilege_type) AS held,
 				count(DISTINCT privilege_type) FILTER (WHERE is_grantable) AS grantable
-			FROM %[2]s o LEFT JOIN aclexplode(coalesce(%[3]sacl, acldefault('%[4]s', %[3]sowner)))
+			FROM %[2]s o LEFT JOIN aclexplode(coalesce(%[3]sacl, acldefault('%[4]s', %[8]s)))
 				ON grantee = %[5]s AND privilege_type IN ('%[6]s')
 			WHERE %[7]s GROUP BY o.tableoid, o.oid) objects HAVING count(*) > 0`,
-		len(names), c.table, c.prefix, c.code, granteeID, strings.Join(names, "', '"), which+c.filter))
+		len(names), c.table, c.prefix, c.code, granteeID, strings.Join(names, "', '"), which+c.filter, c.owner()))
 	if o.row == nil {
 		return standing{all: every, grantable: every}, err
 	}
@@ -156,7 +164,7 @@ type PrivilegesAbsent struct{ Access }
 func (s PrivilegesAbsent) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
 	now, err := s.standing(ctx, env)
 	if !now.any {
-		return states.Plan{Comment: "The requested privilege(s) are not set so cannot be revoked"}, err
+		return states.Plan{Comment: "The requested privilege(s) are not set so cannot be revoked"}, unlessDatabaseIsGone(err)
 	}
 	return now.plan("revoked from", "Absent", "REVOKE "+now.what+" FROM "+now.grantee), err
 }

@@ -40,12 +40,12 @@ func expectChanges(t *testing.T, results debian.Results, want ...string) {
 }
 
 func testApache(t *testing.T, h *debian.Host) {
-	const query = "a2query -m rewrite -q; echo $?; ls /etc/apache2/sites-enabled; ls /etc/apache2/conf-enabled | grep charset"
+	const query = "a2query -m rewrite -q && echo on; ls /etc/apache2/sites-enabled; ls /etc/apache2/conf-enabled | grep charset"
 	expectChanges(t, h.Conform("rewrite: apache_module.enabled\n000-default: apache_site.disabled\ncharset.conf: apache_conf.disabled"),
 		"[new:rewrite old:<nil>]", "[new:<nil> old:000-default]", "[new:<nil> old:charset.conf]")
-	h.Expect(query, "0")
+	h.Expect(query, "on")
 	h.Conform("rewrite: apache_module.disabled\n000-default.conf: apache_site.enabled\ncharset: apache_conf.enabled")
-	h.Expect(query, "1\n000-default.conf\ncharset.conf")
+	h.Expect(query, "000-default.conf\ncharset.conf")
 	h.Refuses("nosuch: apache_module.enabled", "does not exist")
 	h.Refuses("--purge: apache_site.disabled", "is not the name")
 }

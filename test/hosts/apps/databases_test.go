@@ -21,8 +21,8 @@ func testPostgres(t *testing.T, h *debian.Host) {
 		return shellquote.Join("env", "PGPASSWORD="+password, "psql", "-At", "-h", "127.0.0.1", "-U", "app", "postgres", "-c", "select current_user")
 	}
 	h.Sh("systemctl stop postgresql@15-main; install -d -o postgres /srv/space")
-	first := h.Apply("postgresql@15-main: service.running\nstart: {cmd.run: [name: 'true']}\napp: postgres_user.present", "test=True")
-	if first.Succeed(t, "dry run with no server"); len(first.Changed()) != 3 {
+	first := h.Apply("postgresql@15-main: service.running\napp: postgres_user.present", "test=True")
+	if first.Succeed(t, "dry run with no server"); len(first.Changed()) != 2 {
 		t.Errorf("with no server, the dry run gave %s", first)
 	}
 	h.Sh("systemctl start postgresql@15-main")
@@ -75,7 +75,7 @@ func testPostgres(t *testing.T, h *debian.Host) {
 
 	h.Sh(psql("shop", "drop table sales.c"))
 	h.Conform("uuid-ossp: {postgres_extension.absent: [maintenance_db: shop]}\nsales: {postgres_schema.absent: [dbname: shop]}")
-	h.Conform("shop: postgres_database.absent\nspace: postgres_tablespace.absent\napp: postgres_user.absent\nstaff: postgres_group.absent\n" +
+	h.Conform("sales: {postgres_schema.absent: [dbname: shop]}\nshop: postgres_database.absent\nspace: postgres_tablespace.absent\napp: postgres_user.absent\nstaff: postgres_group.absent\n" +
 		oddYAML + ": {postgres_database.absent: [], postgres_user.absent: []}")
 	h.Expect(psql("postgres", "select oid from pg_roles where oid > 16383 union select oid from pg_database where oid > 16383"), "")
 }

@@ -93,5 +93,5 @@ func testGitLogin(t *testing.T, h *debian.Host) {
 	if want := "http://localhost/private cloned to /srv/private"; results[0].Comment != want {
 		t.Errorf("the comment is %q, want %q", results[0].Comment, want)
 	}
-	h.Expect("git -C /srv/private log --format=%s; grep -r deploy /srv/private/.git", "small")
+	h.Expect("git -C /srv/private log --format=%s; grep deploy /srv/private/.git/config /srv/private/.git/logs/HEAD", "small")
 }

@@ -18,7 +18,7 @@ func testPip(t *testing.T, h *debian.Host) {
 	const (
 		from    = "user: dev, no_index: True, find_links: /srv/wheels"
 		in      = "bin_env: /home/dev/env, " + from
-		freezes = "ls /home/dev/env/lib/python3*/site-packages | sed -n 's/.dist-info//p' | grep -E 'tool|extra'"
+		freezes = "ls /home/dev/env/lib/python3*/site-packages | sed -n 's/.dist-info//p' | grep -E 'my_tool|extra'"
 	)
 	h.Ignore = append(h.Ignore, "/home/dev/.local", "/home/dev/env/lib/python3.11/site-packages/pip") // Python caches what it compiles.
 	h.Conform("/home/dev/env: {virtualenv.managed: [python: /usr/bin/python3, requirements: salt://app/requirements.txt, " + from + "]}")
