@@ -15,7 +15,7 @@ import (
 // PillarKey shows a key's value, which file and line set it, and what that overrode.
 // It gives nothing if the pillar has errors.
 func (s *Subject) PillarKey(ctx context.Context, key string) (string, error) {
-	if s.Fatal != nil {
+	if len(s.Fatal) > 0 {
 		return "", nil
 	}
 	found, err := pillar.Explain(ctx, s.PillarScope(), s.PillarRequest(), key)

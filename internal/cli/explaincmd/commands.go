@@ -32,7 +32,8 @@ func Render() *urfave.Command {
 			if err != nil {
 				return err
 			}
-			text, isFile := "", false
+			var text string
+			var isFile bool
 			if c.NArg() == 1 {
 				text, err = subject.Highstate(c.Context)
 			} else {
