@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/natron-cm/natron/internal/idle"
 	"github.com/natron-cm/natron/master/classify"
 	"github.com/natron-cm/natron/master/fileserver"
+	"github.com/natron-cm/natron/master/gitroots"
 	"github.com/natron-cm/natron/master/jobs"
 	"github.com/natron-cm/natron/master/keys"
 	"github.com/natron-cm/natron/master/registry"
@@ -32,6 +34,7 @@ type master struct {
 	authority  *trust.Authority
 	registry   *registry.Registry
 	classifier *classify.Classifier
+	roots      *gitroots.Roots
 	files      *fileserver.Server
 	jobs       *jobs.Engine
 	trimmer    *idle.Trimmer
@@ -84,12 +87,20 @@ func Run(ctx context.Context, cfg *config.Master, log *slog.Logger) error {
 
 	m := &master{
 		cfg: cfg, log: log, authority: authority, registry: authority.Registry, trimmer: idle.NewTrimmer(400*time.Millisecond, 16<<20),
-		functions: catalog.Functions(), runners: call.NewTable(runners.Functions(), trust.Functions()),
+		functions: catalog.Functions(), runners: call.NewTable(runners.Functions(), trust.Functions(), gitroots.Functions()),
 	}
-	if m.files, err = fileserver.Open(cfg); err != nil {
+	if m.roots, err = gitroots.New(cfg, log); err != nil {
 		return err
 	}
-	if m.classifier, err = classify.New(cfg, authority.Keys, m.registry, m.functions, log); err != nil {
+	var background sync.WaitGroup
+	defer background.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	background.Go(func() { m.roots.Follow(ctx) })
+	if m.files, err = fileserver.Open(cfg, m.roots); err != nil {
+		return err
+	}
+	if m.classifier, err = classify.New(cfg, authority.Keys, m.registry, m.roots, m.functions, log); err != nil {
 		return err
 	}
 	conn := transport.Listen(authority.Conn(), log)

@@ -60,10 +60,11 @@ func (m *master) callRunner(ctx context.Context, _ transport.Address, packed wir
 		return wire.Answer{}, err
 	}
 	scope := call.NewScope(call.Setup{
-		Config: m.cfg.ForHost("master"), Grains: value.NewMap(0), Trusted: value.NewMap(0), Trees: tree.Local(m.cfg.FileRoots),
+		Config: m.cfg.ForHost("master"), Grains: value.NewMap(0), Trusted: value.NewMap(0), Trees: tree.Local(m.roots.Files(ctx).Roots),
 		Pillars:   func(context.Context, string) (*value.Map, error) { return value.NewMap(0), nil },
 		Functions: m.runners, Templates: &jinja.Cache{}, Runner: command.System{}, Log: m.log,
 	})
 	runners.Master{Registry: m.registry, Classifier: m.classifier}.Attach(scope)
+	m.roots.Attach(scope)
 	return wire.PackAnswer(scope.Execute(m.authority.Context(ctx), request)), nil
 }

@@ -21,6 +21,7 @@ import (
 // Request says what to compile. The host and the settings are those of the scope.
 type Request struct {
 	Trees      tree.Environments // The pillar roots.
+	External   tree.Environments // If set, further roots with a top file of their own, laid over Trees.
 	Pillarenv  string            // The pillarenv setting if empty.
 	Saltenv    string            // The job's; the saltenv setting if empty.
 	Classifier *value.Map        // The classifier's parameters, which override every file.
@@ -70,11 +71,17 @@ func Compile(ctx context.Context, s *call.Scope, request Request) (*value.Map, e
 		c.grains.Set("id", s.Config.ID)
 	}
 	pillar := newStack(s.Config)
-	c.Pillarenv = c.pillarenv()
 	pillar.push(c.Override) // Salt starts from it too, which decides the order of keys.
-	if len(c.problems) == 0 {
-		pillar.push(c.hiera(ctx))
-		c.topFiles(ctx, pillar)
+	sources := []tree.Environments{request.Trees}
+	if request.External != nil {
+		sources = append(sources, request.External)
+	}
+	environment := c.pillarenv(sources)
+	for _, c.Trees = range sources {
+		if c.Pillarenv = environment; len(c.problems) == 0 && c.enter(len(sources) > 1) {
+			pillar.push(c.hiera(ctx))
+			c.topFiles(ctx, pillar)
+		}
 	}
 	for _, layer := range []Layer{{Source: "classifier", Data: c.Classifier}, {Source: "override", Data: c.Override}} {
 		if layer.Data.Len() > 0 {
@@ -91,8 +98,13 @@ func Compile(ctx context.Context, s *call.Scope, request Request) (*value.Map, e
 }
 
 // pillarenv gives the one environment to use, or "" for all.
-func (c *compiler) pillarenv() string {
-	settings, known := c.scope.Config, c.Trees.Names()
+func (c *compiler) pillarenv(sources []tree.Environments) string {
+	settings := c.scope.Config
+	var known []string
+	for _, trees := range sources {
+		known = append(known, trees.Names()...)
+	}
+	known = slices.Compact(known)
 	name := cmp.Or(c.Pillarenv, settings.Pillarenv)
 	if name == "" && settings.PillarenvFromSaltenv {
 		name = c.Saltenv
@@ -110,6 +122,16 @@ func (c *compiler) pillarenv() string {
 	}
 	c.report(diag.Pos{}, tree.UnknownEnvironment(name, known))
 	return name
+}
+
+// enter reports whether the current trees serve the environment, which with several sources one may lack.
+func (c *compiler) enter(several bool) bool {
+	known := c.Trees.Names()
+	if !several || c.Pillarenv == "" || slices.Contains(known, c.Pillarenv) || slices.Contains(known, "__env__") {
+		return true
+	}
+	c.Pillarenv = "base"
+	return slices.Equal(known, []string{"base"})
 }
 
 // hiera reads one environment's hierarchy only: it has no targets to keep another's data from a host.

@@ -23,8 +23,8 @@ func DaemonFlags() []urfave.Flag {
 	)
 }
 
-// Serve runs a daemon: in the background if asked, as the configured user, with its log and pid files.
-func Serve(c *urfave.Context, cfg *config.Common, run func(*slog.Logger) error) error {
+// serve runs a daemon: in the background if asked, as the configured user, with its log and pid files.
+func serve(c *urfave.Context, cfg *config.Common, run func(*slog.Logger) error) error {
 	if c.Args().Present() {
 		return Usagef("unexpected argument %q", c.Args().First())
 	}

@@ -8,22 +8,29 @@ import (
 	"path/filepath"
 
 	"github.com/natron-cm/natron/internal/config"
+	"github.com/natron-cm/natron/internal/host/files"
 )
 
-// NewLogger logs to stderr and, if toFile, to log_file, which stays open as long as the process.
+// NewLogger logs to stderr and, if toFile, to log_file.
 // It starts with the configuration's warnings.
 func NewLogger(cfg *config.Common, stderr io.Writer, toFile bool) *slog.Logger {
 	console := &slog.HandlerOptions{Level: cfg.LogLevel}
 	if !toFile {
 		console.ReplaceAttr = dropTime
 	}
-	log := slog.New(slog.NewTextHandler(stderr, console))
+	handler := func(w io.Writer, options *slog.HandlerOptions) slog.Handler {
+		if cfg.LogFormat == "json" {
+			return slog.NewJSONHandler(w, options)
+		}
+		return slog.NewTextHandler(w, options)
+	}
+	log := slog.New(handler(stderr, console))
 	if toFile {
-		if file, err := openLog(cfg.LogFile); err != nil {
+		file := logFile(cfg.LogFile)
+		if _, err := file.Write(nil); err != nil {
 			log.Warn("cannot write to log_file", "error", err)
 		} else {
-			options := &slog.HandlerOptions{Level: cmp.Or(cfg.FileLevel, &cfg.LogLevel)}
-			log = slog.New(slog.NewMultiHandler(log.Handler(), slog.NewTextHandler(file, options)))
+			log = slog.New(slog.NewMultiHandler(log.Handler(), handler(file, &slog.HandlerOptions{Level: cmp.Or(cfg.FileLevel, &cfg.LogLevel)})))
 		}
 	}
 	for _, warning := range cfg.Warnings {
@@ -39,11 +46,14 @@ func dropTime(_ []string, attr slog.Attr) slog.Attr {
 	return attr
 }
 
-func openLog(path string) (*os.File, error) {
-	if err := makeParent(path); err != nil {
-		return nil, err
+// logFile is opened for each record, so that it can be rotated by a rename, with no signal.
+type logFile string
+
+func (path logFile) Write(record []byte) (int, error) {
+	if err := makeParent(string(path)); err != nil {
+		return 0, err
 	}
-	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	return len(record), files.Append(string(path), record)
 }
 
 // makeParent makes folders such as /var/log, which are not Natron's alone.

@@ -23,15 +23,15 @@ const watchTimeout = wire.WatchWait + time.Minute
 // Client is a connection to a master. It is safe for concurrent use.
 type Client struct{ conn *transport.Conn }
 
-// Dial connects to the master on this machine, as its local operator.
+// Dial connects to the master as the operator whose key cfg names, by default its local one.
 func Dial(ctx context.Context, cfg *config.Master) (*Client, error) {
-	credentials, err := pki.OperatorTLS(cfg.PKIDir)
+	credentials, err := pki.OperatorTLS(cfg.OperatorPath())
 	if err != nil {
 		return nil, err
 	}
 	conn, err := transport.Dial(ctx, transport.Client{
 		Master: localAddress(cfg), TLS: credentials, Log: slog.New(slog.DiscardHandler),
-		Self: transport.NewAddress(transport.Operator(transport.LocalOperator)),
+		Self: transport.NewAddress(pki.PrincipalOf(credentials.Certificates[0].Leaf)),
 	})
 	if err != nil {
 		return nil, err

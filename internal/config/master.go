@@ -17,6 +17,8 @@ type Master struct {
 	MasterTrust
 	MasterFleet
 	MasterClassify
+	Git
+	Integration
 }
 
 // LoadMaster reads the file master in dir, and what it includes. An empty dir means the

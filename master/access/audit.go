@@ -2,11 +2,12 @@ package access
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/natron-cm/natron/internal/host/files"
 )
 
 // Entry is one line of the audit log.
@@ -34,13 +35,8 @@ func (a Audit) Record(entry Entry) error {
 	if err == nil {
 		err = os.MkdirAll(filepath.Dir(string(a)), 0o700)
 	}
-	var file *os.File
 	if err == nil {
-		file, err = os.OpenFile(string(a), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	}
-	if err == nil {
-		_, err = file.Write(append(line, '\n'))
-		err = errors.Join(err, file.Close())
+		err = files.Append(string(a), append(line, '\n'))
 	}
 	if err != nil {
 		return fmt.Errorf("the audit log cannot be written: %w", err)

@@ -3,6 +3,7 @@
 package classify
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -16,6 +17,7 @@ import (
 	"github.com/natron-cm/natron/internal/tree"
 	"github.com/natron-cm/natron/internal/tree/snapshot"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/master/gitroots"
 	"github.com/natron-cm/natron/master/keys"
 	"github.com/natron-cm/natron/master/registry"
 	"github.com/natron-cm/natron/pillar"
@@ -23,17 +25,17 @@ import (
 
 // Classifier is safe for concurrent use.
 type Classifier struct {
-	cfg          *config.Master
-	keys         *keys.Store
-	registry     *registry.Registry
-	functions    call.Table
-	log          *slog.Logger
-	environments []string
-	program      *program      // Nil without external_nodes.
-	choosers     *match.Target // Nil without environment_override.
-	templates    jinja.Cache
-	rendered     pillar.Cache
-	memories     sync.Map // A minion's id to its *memory.
+	cfg       *config.Master
+	keys      *keys.Store
+	registry  *registry.Registry
+	functions call.Table
+	log       *slog.Logger
+	roots     *gitroots.Roots
+	program   *program      // Nil without external_nodes.
+	choosers  *match.Target // Nil without environment_override.
+	templates jinja.Cache
+	rendered  pillar.Cache
+	memories  sync.Map // A minion's id to its *memory.
 }
 
 // memory is what is kept of a minion between its requests.
@@ -45,8 +47,8 @@ type memory struct {
 }
 
 // New makes a Classifier whose pillar templates can call the given functions.
-func New(cfg *config.Master, store *keys.Store, minions *registry.Registry, functions call.Table, log *slog.Logger) (c *Classifier, err error) {
-	c = &Classifier{cfg: cfg, keys: store, registry: minions, functions: functions, log: log, environments: tree.Local(cfg.FileRoots).Names()}
+func New(cfg *config.Master, store *keys.Store, minions *registry.Registry, roots *gitroots.Roots, functions call.Table, log *slog.Logger) (c *Classifier, err error) {
+	c = &Classifier{cfg: cfg, keys: store, registry: minions, functions: functions, log: log, roots: roots}
 	if cfg.ExternalNodesTimeout <= 0 {
 		return nil, errors.New("external_nodes_timeout must be above 0")
 	}
@@ -102,7 +104,26 @@ func (c *Classifier) Forget(id string) { c.memories.Delete(id) }
 type Round struct {
 	*Classifier
 	trees tree.Environments
+	git   *gitPillar
+}
+
+// gitPillar is the commits that a Round sees, chosen when it first needs them.
+type gitPillar struct {
+	once sync.Once
+	gitroots.Version
+	trees tree.Environments // Nil without git pillar.
 }
 
 // Round begins one.
-func (c *Classifier) Round() Round { return Round{c, snapshot.Lazy(tree.Local(c.cfg.PillarRoots))} }
+func (c *Classifier) Round() Round {
+	return Round{c, snapshot.Lazy(tree.Local(c.cfg.PillarRoots)), &gitPillar{}}
+}
+
+func (r Round) fromGit(ctx context.Context) *gitPillar {
+	r.git.once.Do(func() {
+		if r.git.Version = r.roots.Pillar(ctx); len(r.git.Roots) > 0 {
+			r.git.trees = snapshot.Lazy(tree.Local(r.git.Roots))
+		}
+	})
+	return r.git
+}

@@ -8,8 +8,10 @@ import (
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/host/command"
+	"github.com/natron-cm/natron/internal/tree"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/master/approval"
+	"github.com/natron-cm/natron/master/gitroots"
 	"github.com/natron-cm/natron/pillar"
 	"github.com/natron-cm/natron/transport/wire"
 )
@@ -39,7 +41,7 @@ func (r Round) check(ctx context.Context, p *Placed) (compiled, *approval.Refusa
 	c := r.compile(ctx, p, p.Grains.Approved)
 	if changes := c.dependsOn(p.Grains.platform); len(changes) > 0 {
 		upgraded := r.compile(ctx, p, p.Grains.Upgraded)
-		if upgraded.reads.Beyond(ctx, c.reads, r.trees) {
+		if upgraded.reads.Beyond(ctx, c.reads, tree.Local(gitroots.Overlay(r.cfg.PillarRoots, r.fromGit(ctx).Roots))) {
 			return c, &approval.Refusal{Minion: p.ID, Effect: "select other pillar files", Changes: changes}
 		}
 		c = upgraded
@@ -70,6 +72,10 @@ func (r Round) compile(ctx context.Context, p *Placed, grains *value.Map) (c com
 			c.err = fmt.Errorf("compiling the pillar hit a fault in Natron: %v", fault)
 		}
 	}()
+	git := r.fromGit(ctx)
+	if git.Err != nil {
+		return compiled{err: fmt.Errorf("git pillar: %w", git.Err), reads: &pillar.Reads{}}
+	}
 	if len(p.Grains.platform)+len(p.Grains.others) > 0 {
 		c.reads = &pillar.Reads{}
 	}
@@ -79,7 +85,7 @@ func (r Round) compile(ctx context.Context, p *Placed, grains *value.Map) (c com
 		Functions: r.functions, Templates: &r.templates, Runner: command.System{}, Log: r.log,
 	})
 	data, err := pillar.Compile(ctx, scope, pillar.Request{
-		Trees: r.trees, Cache: &r.rendered, PinID: true, Reads: c.reads,
+		Trees: r.trees, External: git.trees, Cache: &r.rendered, PinID: true, Reads: c.reads,
 		Pillarenv: p.chosen.Pillarenv, Saltenv: p.chosen.Saltenv, Classifier: p.parameters,
 	})
 	var masked diag.List

@@ -65,7 +65,7 @@ func (c *Classifier) Place(ctx context.Context, h *Host, asked Asked) (*Placed, 
 		}
 		named, p.Classes, p.parameters = a.environment, a.classes, a.parameters
 	}
-	return p, c.bind(p, named, wishes, asked.Operator)
+	return p, c.bind(ctx, p, named, wishes, asked.Operator)
 }
 
 // Readable is Place for a request that needs only Environments.
@@ -81,7 +81,7 @@ func (c *Classifier) Readable(ctx context.Context, h *Host, asked Asked) ([]stri
 			return nil, err
 		}
 	}
-	err = c.bind(p, named, wishes, asked.Operator)
+	err = c.bind(ctx, p, named, wishes, asked.Operator)
 	return p.Environments, err
 }
 
@@ -152,9 +152,12 @@ func (c *Classifier) consult(ctx context.Context, p *Placed, wanted string) (ans
 }
 
 // bind settles the environments, given the one that the master names, if any.
-func (c *Classifier) bind(p *Placed, named string, wishes, ordered wire.Wishes) error {
+func (c *Classifier) bind(ctx context.Context, p *Placed, named string, wishes, ordered wire.Wishes) error {
+	files := c.roots.Files(ctx)
+	known, stale := tree.Local(files.Roots).Names(), slices.Concat(files.Stale, c.roots.Pillar(ctx).Stale)
+	defer func() { p.Notice = strings.TrimPrefix(strings.Join(append([]string{p.Notice}, stale...), "; "), "; ") }()
 	if named == "" {
-		p.Environments, p.chosen = c.environments, wishes
+		p.Environments, p.chosen = known, wishes
 		return nil
 	}
 	granted := ordered
@@ -164,8 +167,8 @@ func (c *Classifier) bind(p *Placed, named string, wishes, ordered wire.Wishes) 
 		granted = wishes
 	}
 	environment := cmp.Or(granted.Saltenv, named)
-	if !slices.Contains(c.environments, environment) {
-		err := tree.UnknownEnvironment(environment, c.environments)
+	if !slices.Contains(known, environment) {
+		err := tree.UnknownEnvironment(environment, known)
 		if granted.Saltenv != "" {
 			return err
 		} else if c.pinned(p.Host) != "" {

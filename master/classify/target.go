@@ -12,6 +12,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/match"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/master/access"
 	"github.com/natron-cm/natron/master/approval"
 	"github.com/natron-cm/natron/master/registry"
 )
@@ -39,7 +40,10 @@ func (r Round) Select(ctx context.Context, t Target) (Selection, error) {
 	if err != nil {
 		return Selection{}, err
 	}
-	accepted := r.registry.IDs()
+	accepted, grant := r.registry.IDs(), access.Of(ctx)
+	if grant.IsLimited() {
+		accepted = slices.DeleteFunc(slices.Clone(accepted), func(id string) bool { return !grant.Sees(id) })
+	}
 	if named, ok := target.IDs(); ok {
 		return selectNamed(named, accepted), nil
 	}
@@ -75,6 +79,9 @@ func (r Round) matches(ctx context.Context, target *match.Target, id string, str
 		return false, err
 	}
 	compile := sync.OnceValues(func() (*value.Map, error) {
+		if !access.Of(ctx).SeesPillar(id) {
+			return nil, fmt.Errorf("%w: targeting by pillar needs a rule with pillar: True", access.ErrDenied)
+		}
 		placed, err := r.Place(ctx, h, Asked{})
 		if err != nil {
 			return nil, err

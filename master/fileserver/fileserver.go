@@ -11,6 +11,7 @@ import (
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/tree"
 	"github.com/natron-cm/natron/internal/tree/snapshot"
+	"github.com/natron-cm/natron/master/gitroots"
 	"github.com/natron-cm/natron/transport/wire"
 )
 
@@ -24,6 +25,7 @@ const (
 // Server is safe for concurrent use.
 type Server struct {
 	store *snapshot.Store
+	roots *gitroots.Roots
 
 	mu    sync.Mutex
 	holds map[string][]hold // By minion.
@@ -34,14 +36,15 @@ type hold struct {
 	view *View
 }
 
-// Open makes a Server of the master's file_roots.
-func Open(cfg *config.Master) (*Server, error) {
+// Open makes a Server of the master's files.
+func Open(cfg *config.Master, roots *gitroots.Roots) (*Server, error) {
 	options, err := storeOptions(cfg)
 	if err != nil {
 		return nil, err
 	}
+	options.Roots = append(slices.Clip(options.Roots), tree.Root{Folders: []string{roots.FilesFolder()}})
 	store, err := snapshot.Open(options)
-	return &Server{store: store, holds: map[string][]hold{}}, err
+	return &Server{store: store, roots: roots, holds: map[string][]hold{}}, err
 }
 
 // View is the file roots as one job sees them. Its contents are served until it is released.
@@ -49,9 +52,13 @@ type View struct{ snapshots []*snapshot.Snapshot }
 
 // Take makes a View that has every edit saved before the call.
 func (s *Server) Take(ctx context.Context) (*View, error) {
-	view := &View{}
-	for _, name := range s.store.Names() {
-		taken, err := s.store.Take(ctx, name)
+	view, files := &View{}, s.roots.Files(ctx)
+	if files.Err != nil {
+		return nil, fmt.Errorf("gitfs: %w", files.Err)
+	}
+	s.store.Keep(files.Roots)
+	for _, root := range files.Roots {
+		taken, err := s.store.Take(ctx, root)
 		if err != nil {
 			view.Release()
 			return nil, err

@@ -20,12 +20,12 @@ func storeOptions(cfg *config.Master) (snapshot.Options, error) {
 
 // private lists what no link may lead to.
 func private(cfg *config.Master) []string {
-	paths := []string{cfg.PKIDir, cfg.CacheDir, cfg.SockDir, cfg.LogFile}
+	paths := []string{cfg.PKIDir, cfg.CacheDir, cfg.SockDir, cfg.LogFile, cfg.AuditPath(), cfg.APICertificatePath(), cfg.AgeKeyPath(), cfg.GPGKeyDir}
 	for _, root := range cfg.PillarRoots {
 		paths = append(paths, root.Folders...)
 	}
 	// These are named apart from their folder, as each may be a link to somewhere else.
-	for _, name := range []string{"master", "master.d", "minion", "minion.d", "grains", "pki", "gpgkeys"} {
+	for _, name := range []string{"master", "master.d", "minion", "minion.d", "grains", "pki", "operators.yaml", "gpgkeys"} {
 		paths = append(paths, filepath.Join(cfg.Dir, name))
 	}
 	// A configuration folder that holds a file root is a project's, with formulas beside the root.

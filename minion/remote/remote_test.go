@@ -16,6 +16,7 @@ import (
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/tree"
 	"github.com/natron-cm/natron/master/fileserver"
+	"github.com/natron-cm/natron/master/gitroots"
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/wire"
 )
@@ -47,8 +48,9 @@ func serve(t *testing.T, files map[string]string) *direct {
 }
 
 func (d *direct) restart(t *testing.T) {
-	var err error
-	d.server, err = fileserver.Open(d.cfg)
+	roots, err := gitroots.New(d.cfg, slog.New(slog.DiscardHandler))
+	must(t, err)
+	d.server, err = fileserver.Open(d.cfg, roots)
 	must(t, err)
 }
 

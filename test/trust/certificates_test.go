@@ -110,7 +110,7 @@ func TestTheCARotatesWithoutEnrollingAgain(t *testing.T) {
 	t.Parallel()
 	m := startMaster(t)
 	oldChain := m.chain()
-	oldOperator, err := pki.OperatorTLS(m.cfg.PKIDir)
+	oldOperator, err := pki.OperatorTLS(m.cfg.OperatorPath())
 	check(t, err)
 	token := m.run("key.token", "uses", 3, "facts", "pp_role=db")
 	online, offline := m.minion("online").withToken(token).enrolled(), m.minion("offline").withToken(token)
@@ -146,7 +146,7 @@ func TestTheCARotatesWithoutEnrollingAgain(t *testing.T) {
 func BenchmarkOperatorConnects(b *testing.B) {
 	m := startMaster(b)
 	for b.Loop() {
-		config, err := pki.OperatorTLS(m.cfg.PKIDir)
+		config, err := pki.OperatorTLS(m.cfg.OperatorPath())
 		check(b, err)
 		m.connect(config).Close()
 	}

@@ -199,7 +199,7 @@ func TestACertificateThatAMinionSignedIsRefused(t *testing.T) {
 }
 
 func (m *master) chain() []*x509.Certificate {
-	config, err := pki.OperatorTLS(m.cfg.PKIDir)
+	config, err := pki.OperatorTLS(m.cfg.OperatorPath())
 	check(m.t, err)
 	state, err := m.connect(config).TLSConnectionState()
 	check(m.t, err)

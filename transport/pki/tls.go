@@ -6,8 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
+
+	"github.com/natron-cm/natron/transport"
 )
 
 // MasterName is the name in every master's certificate. A master is known by its CA and not
@@ -62,9 +63,9 @@ func VerifyMaster(chain []*x509.Certificate, pin Fingerprint) error {
 	return nil
 }
 
-// OperatorTLS loads the local operator's credentials from the master's pki_dir.
-func OperatorTLS(pkiDir string) (*tls.Config, error) {
-	b, err := ReadKey(filepath.Join(pkiDir, OperatorFile), 2)
+// OperatorTLS loads an operator's credentials.
+func OperatorTLS(file string) (*tls.Config, error) {
+	b, err := ReadKey(file, 2)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("no master has run with this configuration: %w", err)
@@ -77,7 +78,9 @@ func OperatorTLS(pkiDir string) (*tls.Config, error) {
 	b.Certificates = b.Certificates[:1]
 	config := ClientTLS(func(chain []*x509.Certificate) error { return VerifyMaster(chain, pin) })
 	config.Certificates = []tls.Certificate{*b.TLS()}
-	// The cheapest exchange: this connection stays on the machine, where nobody records it for later.
-	config.CurvePreferences = []tls.CurveID{tls.CurveP256}
+	if PrincipalOf(b.Certificates[0]).Name == transport.LocalOperator {
+		// The cheapest exchange: this connection stays on the machine, where nobody records it for later.
+		config.CurvePreferences = []tls.CurveID{tls.CurveP256}
+	}
 	return config, nil
 }

@@ -2,11 +2,10 @@
 package mastercmd
 
 import (
-	"log/slog"
-
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/natron-cm/natron/internal/cli"
+	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/master"
 )
 
@@ -16,12 +15,6 @@ func Master() *urfave.Command {
 		Name: "master", Usage: "serve a fleet",
 		Description: "Example:\n   natron master -c /etc/salt -l info",
 		Flags:       cli.DaemonFlags(),
-		Action: func(c *urfave.Context) error {
-			cfg, err := cli.LoadMaster(c)
-			if err != nil {
-				return err
-			}
-			return cli.Serve(c, &cfg.Common, func(log *slog.Logger) error { return master.Run(c.Context, cfg, log) })
-		},
+		Action:      cli.Daemon[*config.Master]{Load: cli.LoadMaster, Run: master.Run}.Action,
 	}
 }

@@ -2,6 +2,7 @@
 package minioncmd
 
 import (
+	"context"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -20,16 +21,10 @@ func Minion() *urfave.Command {
 		Name: "minion", Usage: "take jobs from a master",
 		Description: "Example:\n   natron-minion -c /etc/salt -l info\n\nTo call one function on this host, see 'natron-minion call --help'.",
 		Flags:       cli.DaemonFlags(),
-		Action: func(c *urfave.Context) error {
-			cfg, err := cli.LoadMinion(c)
-			if err != nil {
-				return err
-			}
-			return cli.Serve(c, &cfg.Common, func(log *slog.Logger) error {
-				keepID(cfg, log)
-				return minion.Run(c.Context, cfg, log)
-			})
-		},
+		Action: cli.Daemon[*config.Minion]{Load: cli.LoadMinion, Run: func(ctx context.Context, cfg *config.Minion, log *slog.Logger) error {
+			keepID(cfg, log)
+			return minion.Run(ctx, cfg, log)
+		}}.Action,
 	}
 }
 

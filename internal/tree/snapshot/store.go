@@ -17,20 +17,20 @@ import (
 
 // Options says what a Store serves.
 type Options struct {
-	Folder  string // Where contents are kept. It is emptied first.
-	Roots   []tree.Root
+	Folder  string                       // Where contents are kept. It is emptied first.
+	Roots   []tree.Root                  // Every folder that is served is one of these, or lies below one.
 	Private []string                     // Files and folders that are never served, by whatever link they are reached.
 	Ignore  func(name, path string) bool // If set, what to leave out, by its name in the tree and its configured path.
 }
 
 // Store takes snapshots, and keeps their contents for as long as any is held.
 type Store struct {
-	options      Options
-	blobs        *blobs
-	environments map[string]*environment
+	options Options
+	blobs   *blobs
 
-	mu   sync.Mutex
-	held []*Snapshot
+	mu           sync.Mutex
+	environments map[string]*environment
+	held         []*Snapshot
 }
 
 type environment struct {
@@ -60,36 +60,55 @@ var ErrNotHeld = fmt.Errorf("the master holds no such file: %w", fs.ErrNotExist)
 // Open makes an empty Store.
 func Open(options Options) (*Store, error) {
 	s := &Store{options: options, environments: map[string]*environment{}}
-	for _, root := range options.Roots {
-		s.environments[root.Environment] = &environment{root: root}
-	}
 	var err error
 	s.blobs, err = openBlobs(options.Folder)
 	return s, err
 }
 
-// Names lists the environments in their configured order.
-func (s *Store) Names() []string { return tree.Local(s.options.Roots).Names() }
-
 // Take returns a snapshot that has every edit saved before the call. The caller must release it.
-func (s *Store) Take(ctx context.Context, name string) (*Snapshot, error) {
+func (s *Store) Take(ctx context.Context, root tree.Root) (*Snapshot, error) {
 	asked := time.Now()
-	env, ok := s.environments[name]
-	if !ok {
-		return nil, tree.UnknownEnvironment(name, s.Names())
+	s.mu.Lock()
+	env := s.environments[root.Environment]
+	if env == nil {
+		env = &environment{}
+		s.environments[root.Environment] = env
 	}
+	s.mu.Unlock()
 	env.mu.Lock()
 	defer env.mu.Unlock()
 	// Those who queued behind one walk share the next.
-	if env.latest == nil || !env.began.After(asked) {
+	if env.latest == nil || !env.began.After(asked) || !slices.Equal(env.root.Folders, root.Folders) {
+		env.root, env.began = root, time.Time{}
 		if err := s.refresh(ctx, env); err != nil {
-			return nil, fmt.Errorf("cannot take a snapshot of the environment %s: %w", name, err)
+			return nil, fmt.Errorf("cannot take a snapshot of the environment %s: %w", root.Environment, err)
 		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	env.latest.holders++
 	return env.latest, nil
+}
+
+// Keep forgets the environments that are not among roots, such as a branch that has been deleted.
+func (s *Store) Keep(roots []tree.Root) {
+	s.mu.Lock()
+	var gone []*environment
+	for name, env := range s.environments {
+		if !slices.ContainsFunc(roots, func(root tree.Root) bool { return root.Environment == name }) {
+			gone = append(gone, env)
+			delete(s.environments, name)
+		}
+	}
+	s.mu.Unlock()
+	for _, env := range gone {
+		env.mu.Lock()
+		if env.latest != nil {
+			env.latest.Release()
+		}
+		env.latest, env.hashes = nil, nil
+		env.mu.Unlock()
+	}
 }
 
 func (s *Store) refresh(ctx context.Context, env *environment) error {

@@ -53,7 +53,7 @@ func openStore(t failer, dir string, roots []string, private ...string) *Store {
 }
 
 func take(t testing.TB, s *Store) *Snapshot {
-	taken, err := s.Take(t.Context(), "base")
+	taken, err := s.Take(t.Context(), s.options.Roots[0])
 	must(t, err)
 	return taken
 }
@@ -112,7 +112,8 @@ func TestARootMayBeSetInsideAPrivateFolderButNotLinkedThere(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	for _, root := range []string{"linked", "etc"} {
-		if _, err := openStore(t, dir, []string{root}, "etc").Take(t.Context(), "base"); !errors.Is(err, errPrivate) {
+		s := openStore(t, dir, []string{root}, "etc")
+		if _, err := s.Take(t.Context(), s.options.Roots[0]); !errors.Is(err, errPrivate) {
 			t.Errorf("%s: got %v", root, err)
 		}
 	}
