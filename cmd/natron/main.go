@@ -8,11 +8,13 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/natron-cm/natron/internal/cli"
+	"github.com/natron-cm/natron/internal/cli/backupcmd"
 	"github.com/natron-cm/natron/internal/cli/demo"
 	"github.com/natron-cm/natron/internal/cli/explaincmd"
 	"github.com/natron-cm/natron/internal/cli/keycmd"
 	"github.com/natron-cm/natron/internal/cli/mastercmd"
 	"github.com/natron-cm/natron/internal/cli/minioncmd"
+	"github.com/natron-cm/natron/internal/cli/operatorcmd"
 	"github.com/natron-cm/natron/internal/cli/secretcmd"
 	"github.com/natron-cm/natron/internal/cli/validatecmd"
 )
@@ -25,7 +27,7 @@ func main() {
 			"Examples:\n   natron demo\n   natron '*' state.apply test=True\n   natron call --help",
 		Default: "exec",
 		Commands: []*urfave.Command{
-			mastercmd.Exec(), mastercmd.Run(), keycmd.Command(), secretcmd.Command(), validatecmd.Command(), minioncmd.Call(), mastercmd.Master(), minioncmd.Minion(), demo.Command(),
+			mastercmd.Exec(), mastercmd.Run(), keycmd.Command(), operatorcmd.Command(), secretcmd.Command(), backupcmd.Backup(), backupcmd.Restore(), validatecmd.Command(), minioncmd.Call(), mastercmd.Master(), minioncmd.Minion(), demo.Command(),
 			explaincmd.Diff(), explaincmd.Render(), explaincmd.Explain(), explaincmd.Graph(), explaincmd.Schema(),
 		},
 	}.Main())

@@ -59,7 +59,7 @@ func EnsureKeys(file string) (Keys, error) {
 	if keys, err := ReadKeys(file); !errors.Is(err, fs.ErrNotExist) {
 		return keys, err
 	}
-	key, err := age.GenerateX25519Identity()
+	key, err := age.GenerateHybridIdentity()
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func EnsureKeys(file string) (Keys, error) {
 func (k Keys) Public() (string, error) {
 	switch key := k[0].(type) {
 	case *age.X25519Identity:
-		return key.Recipient().String(), nil
+		return key.Recipient().String(), nil //nolint:staticcheck // Older releases of age-keygen make these.
 	case *age.HybridIdentity:
 		return key.Recipient().String(), nil
 	}
