@@ -32,6 +32,8 @@ type Setup struct {
 	Runner    command.Runner
 	Log       *slog.Logger
 	Offline   Offline // Set if the job may only read its trees.
+	Uplink    Uplink  // Nil without a master.
+	Fleet     Fleet   // Set only on the master, in an orchestration or a reaction.
 	// GrainsChanged, if set, is called after a function has stored new grains.
 	GrainsChanged func(ctx context.Context) error
 	// GrainsInMemory keeps functions from storing grains: the grains file here is not the host's.

@@ -178,12 +178,6 @@ func (k SaltKey) leftOff(r Role, v value.Value) bool {
 	if !ok {
 		usual, _ = k.Default(r.other())
 	}
-	if jobs, ok := v.(*value.Map); ok && k.Name == "schedule" {
-		// Salt writes jobs of its own, such as __mine_interval, to minion.d/_schedule.conf.
-		return !slices.ContainsFunc(jobs.Entries(), func(e value.Entry) bool {
-			return !strings.HasPrefix(value.Str(e.Key), "__") && e.Key != "enabled"
-		})
-	}
 	return v == nil || !value.Truthy(v) && !value.Truthy(usual) ||
 		value.Equal(value.Tuple(oneOrMany(v)), value.Tuple(oneOrMany(usual)))
 }

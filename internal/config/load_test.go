@@ -85,21 +85,21 @@ func TestOptsHoldDefaultsAndOwnKeys(t *testing.T) {
 
 func TestMistakesNameTheirLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"mastr: x":                      `minion:2: unknown setting "mastr"; did you mean "master"`,
-		"Master: x":                     `minion:2: unknown setting "Master"`,
-		"file-roots: {}":                `did you mean "file_roots"`,
-		"tset: True":                    `did you mean "test"`,
-		"open_mode: True":               `minion:2: setting "open_mode" is refused`,
-		"disable_modules: [cmd]":        `minion:2: setting "disable_modules" is refused`,
-		"schedule: {job: {seconds: 5}}": `minion:2: setting "schedule" is refused`,
-		"master_port: many":             `minion:2: setting "master_port": want a whole number`,
-		"master_port: 70000":            `minion:2: setting "master_port": 70000 is not a port`,
-		"master: [a, b]":                `minion:2: setting "master": want a single value`,
-		"file_roots: [/srv]":            `minion:2: setting "file_roots": want a list of folders for each environment`,
-		"log_level: loud":               `minion:2: setting "log_level"`,
-		"log_file: udp://h:514":         `minion:2: setting "log_file" must be a path`,
-		"include: minion":               `includes itself`,
-		"id: b":                         `minion:2`,
+		"mastr: x":               `minion:2: unknown setting "mastr"; did you mean "master"`,
+		"Master: x":              `minion:2: unknown setting "Master"`,
+		"file-roots: {}":         `did you mean "file_roots"`,
+		"tset: True":             `did you mean "test"`,
+		"open_mode: True":        `minion:2: setting "open_mode" is refused`,
+		"disable_modules: [cmd]": `minion:2: setting "disable_modules" is refused`,
+		"mine_get: {web: [a.b]}": `minion:2: setting "mine_get" is refused`,
+		"master_port: many":      `minion:2: setting "master_port": want a whole number`,
+		"master_port: 70000":     `minion:2: setting "master_port": 70000 is not a port`,
+		"master: [a, b]":         `minion:2: setting "master": want a single value`,
+		"file_roots: [/srv]":     `minion:2: setting "file_roots": want a list of folders for each environment`,
+		"log_level: loud":        `minion:2: setting "log_level"`,
+		"log_file: udp://h:514":  `minion:2: setting "log_file" must be a path`,
+		"include: minion":        `includes itself`,
+		"id: b":                  `minion:2`,
 	} {
 		if _, err := LoadMinion(folder(t, "minion", "id: a\n"+text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", text, err, want)

@@ -16,6 +16,7 @@ type Master struct {
 	Timeout   float64 `arg:"timeout" default:"5"`         // The default of -t: seconds of silence after which the master checks on a minion.
 	MasterTrust
 	MasterFleet
+	MasterEvents
 	MasterClassify
 	Git
 	Integration

@@ -32,6 +32,7 @@ type Minion struct {
 	BackupMode   string      `arg:"backup_mode"`                                         // With minion, file states keep a copy of each file that they replace.
 	MinionTrust
 	MinionFleet
+	MinionEvents
 }
 
 // LoadMinion reads the file minion in dir, and what it includes. An empty dir means the

@@ -196,7 +196,7 @@ func (f *frame) evalFilter(n *syntax.Filter) (value.Value, error) {
 	if err := f.evalArguments(c, &n.Arguments); err != nil {
 		return nil, err
 	}
-	result, err := c.filter(n.IsTest)
+	result, err := c.shieldedFilter(n.IsTest)
 	if _, isTag := n.Of.(*syntax.Import); isTag && err != nil {
 		return nil, f.failVia(n, "imported", err)
 	}

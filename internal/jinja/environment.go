@@ -34,6 +34,7 @@ type Environment struct {
 	Tests          map[string]Function // They hide built-in tests, and may be given an Undefined.
 	Tags           []syntax.Tag
 	Guide          Guide  // Set if some values may be stand-ins.
+	Shield         Shield // Set if values must not be printed as they are.
 	OnRandom       func() // If set, it is told when a template draws a random number, so that the output is not reused.
 	Unmapped       bool   // Output.Map names only the file, which saves memory. What Rendered gives is still mapped.
 	Cache          *Cache // May be nil.

@@ -65,6 +65,9 @@ func (r *renderer) cut(m mark) string {
 	}
 	r.out, r.segments = r.out[:m.bytes], r.segments[:m.segments]
 	r.steps += len(text) / bytesPerStep
+	if r.env.Shield != nil {
+		return r.env.Shield.Capture(text)
+	}
 	return text
 }
 

@@ -93,6 +93,9 @@ func (f *frame) print(n *syntax.Print) error {
 		return f.fail(n.Value, err)
 	}
 	f.doubtPrinted(n, text)
+	if f.env.Shield != nil {
+		text = f.env.Shield.Print(v, text)
+	}
 	return f.write(text, segment{from: n.Span, inner: f.origin})
 }
 

@@ -70,6 +70,15 @@ func Parse(expression string, kind Kind, nodegroups *value.Map) (*Target, error)
 
 // ParseDelimited is Parse with another separator between the keys of a grain, pillar or trusted target.
 func ParseDelimited(expression string, kind Kind, nodegroups *value.Map, delimiter string) (*Target, error) {
+	return parser{nodegroups: nodegroups}.target(expression, kind, delimiter)
+}
+
+// ParseExact is Parse for a minion's own expression. Pillar is compared with no patterns, which would spell out another host's secrets.
+func ParseExact(expression string, kind Kind, nodegroups *value.Map) (*Target, error) {
+	return parser{nodegroups: nodegroups, exactPillar: true}.target(expression, kind, ":")
+}
+
+func (p parser) target(expression string, kind Kind, delimiter string) (*Target, error) {
 	if kind == "" {
 		kind = Glob
 	}
@@ -79,7 +88,6 @@ func ParseDelimited(expression string, kind Kind, nodegroups *value.Map, delimit
 	if strings.TrimSpace(expression) == "" {
 		return nil, errors.New("the target is empty")
 	}
-	p := parser{nodegroups: nodegroups}
 	root, err := p.parse(expression, kind, delimiter)
 	if err != nil {
 		return nil, fmt.Errorf("target %.100q: %w", expression, err)

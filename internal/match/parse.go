@@ -18,11 +18,12 @@ const (
 )
 
 type parser struct {
-	nodegroups *value.Map
-	open       []string // The nodegroups that are being expanded.
-	words      []string // What is left of the innermost compound expression.
-	depth      int
-	terms      int
+	exactPillar bool
+	nodegroups  *value.Map
+	open        []string // The nodegroups that are being expanded.
+	words       []string // What is left of the innermost compound expression.
+	depth       int
+	terms       int
 }
 
 func (p *parser) parse(text string, kind Kind, delimiter string) (node, error) {
@@ -44,6 +45,9 @@ func (p *parser) parse(text string, kind Kind, delimiter string) (node, error) {
 		}
 		return idPattern{globTest(text)}, nil
 	default:
+		if p.exactPillar && (kind == Pillar || kind == PillarPCRE) {
+			kind = PillarExact
+		}
 		return parseData(text, kind, delimiter)
 	}
 }

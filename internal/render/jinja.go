@@ -29,6 +29,9 @@ func (r *rendering) jinja(ctx context.Context, file *diag.File) (jinja.Output, e
 		Filters: saltFilters(), TakeUndefined: filters.TakeUndefined(), Tests: filters.Tests(),
 		Tags: saltTags(), Cache: r.scope.Templates, Unmapped: !r.inPipeline, OnRandom: r.scope.Observe, Guide: r.scope.Offline,
 	}
+	if r.shield != nil {
+		env.Shield = r.shield
+	}
 	out, err := env.Render(filters.WithScope(ctx, r.scope), file, nil)
 	// Jinja drops a final newline and Salt adds one, even under keep_trailing_newline.
 	if strings.HasSuffix(file.Text, "\n") {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/jinja"
+	"github.com/natron-cm/natron/internal/memo"
 	"github.com/natron-cm/natron/internal/render/serialize"
 	"github.com/natron-cm/natron/internal/saltyaml"
 	"github.com/natron-cm/natron/internal/value"
@@ -61,14 +62,14 @@ func (r *rendering) pipeline(ctx context.Context, data []byte, fallback string) 
 	if err != nil {
 		return nil, diag.Errorf(pos, "%w", err)
 	}
-	out := jinja.Output{Text: file.Text, Map: file}
-	for i, engine := range steps.engines {
-		if i > 0 {
-			file = &diag.File{Name: r.Name + " (partly rendered)", Text: out.Text}
-		}
-		if out, err = r.expand(ctx, engine, file); err != nil {
-			return nil, err
-		}
+	exposed := memo.Of[exposure](r.scope.Memo)
+	before := exposed.reads
+	out, err := r.expandAll(ctx, steps.engines, file, exposed.always)
+	if exposed.reads != before && !exposed.always {
+		out, err = r.expandAll(ctx, steps.engines, file, true)
+	}
+	if err != nil {
+		return nil, err
 	}
 	var result value.Value = out.Text
 	if steps.parse != nil {
@@ -76,7 +77,25 @@ func (r *rendering) pipeline(ctx context.Context, data []byte, fallback string) 
 			return nil, err
 		}
 	}
-	return OpenSecrets(ctx, r.scope, out.Text, result, steps.gpg)
+	// Secrets are opened first, so that data cannot have itself decrypted.
+	if result, err = OpenSecrets(ctx, r.scope, out.Text, result, steps.gpg); err != nil || r.shield == nil {
+		return result, err
+	}
+	return r.shield.restore(result)
+}
+
+func (r *rendering) expandAll(ctx context.Context, engines []engine, file *diag.File, shielded bool) (out jinja.Output, err error) {
+	if shielded {
+		r.shield = newShield()
+	}
+	out = jinja.Output{Text: file.Text, Map: file}
+	for i := 0; i < len(engines) && err == nil; i++ {
+		if i > 0 {
+			file = &diag.File{Name: r.Name + " (partly rendered)", Text: out.Text}
+		}
+		out, err = r.expand(ctx, engines[i], file)
+	}
+	return out, err
 }
 
 // cutShebang splits off a first line that names renderers. A script's #!/bin/sh does not.

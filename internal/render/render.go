@@ -101,7 +101,8 @@ func hasTags(data []byte) bool {
 
 // rendering is one file on its way through the renderers.
 type rendering struct {
-	scope *call.Scope
+	scope  *call.Scope
+	shield *shield // Nil if values are printed as they are.
 	File
 	inPipeline bool // False for a file template, which has no sls or tpldir, and whose output is not parsed.
 }

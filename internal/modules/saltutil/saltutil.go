@@ -4,9 +4,12 @@ package saltutil
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/host"
+	"github.com/natron-cm/natron/internal/render"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -17,12 +20,13 @@ func extensionKinds() []string {
 	}
 }
 
-// Functions lists saltutil.sync_*, saltutil.refresh_* and mine.get.
+// Functions lists saltutil.sync_*, saltutil.refresh_* and saltutil.runner.
 func Functions() []call.Function {
 	functions := []call.Function{
-		call.Pure[SyncAll]("saltutil.sync_all"), call.Pure[Refresh]("saltutil.refresh_pillar"), call.Pure[Refresh]("saltutil.refresh_modules"),
+		call.Pure[SyncAll]("saltutil.sync_all"), call.Pure[Refresh]("saltutil.refresh_modules"),
 		call.Pure[Refresh]("saltutil.refresh_matchers"), call.Changer[RefreshGrains]("saltutil.refresh_grains"),
-		call.Observer[MineGet]("mine.get"),
+		call.Changer[RefreshPillar]("saltutil.refresh_pillar"), call.Changer[RefreshPillar]("saltutil.refresh_beacons"),
+		call.Changer[Runner]("saltutil.runner"),
 	}
 	for _, kind := range extensionKinds() {
 		functions = append(functions, call.Pure[Sync]("saltutil.sync_"+kind))
@@ -49,7 +53,7 @@ func (SyncAll) Call(context.Context, *call.Scope) (value.Value, error) {
 	return synced, nil
 }
 
-// Refresh returns True: every job already gets the current pillar.
+// Refresh returns True: there is nothing to reload.
 type Refresh struct {
 	_ struct{} `inert:"wait,timeout,clean_cache,async"`
 }
@@ -68,15 +72,39 @@ func (RefreshGrains) Run(ctx context.Context, s *call.Scope, _ host.Writer) (val
 	return true, s.GrainsChanged(ctx)
 }
 
-// MineGet returns an empty mapping, as a Salt minion does when no host has published anything: Natron has no mine.
-type MineGet struct {
-	Target   value.Value `arg:"tgt,required"`       // The hosts to ask about.
-	Function value.Value `arg:"fun,required"`       // The name of what they published.
-	Kind     string      `arg:"tgt_type|expr_form"` // The kind of the target.
-	_        struct{}    `inert:"exclude_minion"`
+// RefreshPillar makes a running minion read its schedule, beacons and mine_functions from pillar again.
+// Jobs need no refresh: each gets the current pillar.
+type RefreshPillar struct{ Refresh }
+
+func (RefreshPillar) Run(ctx context.Context, s *call.Scope, _ host.Writer) (value.Value, error) {
+	if s.Uplink == nil {
+		return true, nil
+	}
+	return true, s.Uplink.Reload(ctx)
 }
 
-func (f MineGet) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
-	s.Log.WarnContext(ctx, "mine.get gives nothing, as there is no mine", "fun", value.Str(f.Function))
-	return value.NewMap(0), nil
+// Runner calls a runner from an orchestration or a reaction. A pillar file can call only mine.get, as its host.
+type Runner struct {
+	Name   string        `arg:"name,required"` // The runner.
+	Args   []value.Value `arg:"arg"`           // Its positional arguments.
+	Kwargs *value.Map    `arg:"kwarg"`         // Its named arguments.
+	Extra  *value.Map    `arg:"**"`            // Further named arguments.
+}
+
+func (f Runner) Run(ctx context.Context, s *call.Scope, _ host.Writer) (value.Value, error) {
+	f.Extra.Update(f.Kwargs)
+	request, invoke := call.Request{Function: f.Name, Args: f.Args, Kwargs: f.Extra}, s.Invoke
+	if s.Fleet != nil {
+		invoke = s.Fleet.Call
+	} else if f.Name != "mine.get" {
+		return nil, errors.New("saltutil.runner works only in an orchestration or a reaction")
+	}
+	result, err := invoke(ctx, request)
+	if err == nil && result.Retcode != 0 {
+		err = fmt.Errorf("%s failed: %s", f.Name, value.Str(result.Value))
+	}
+	if f.Name == "mine.get" {
+		render.ShieldFrom(s, result.Value)
+	}
+	return result.Value, err
 }

@@ -13,8 +13,7 @@ func TestRefreshesSucceed(t *testing.T) {
 	calltest.Expect(t, s, `
 		saltutil.sync_modules refresh=True => []
 		saltutil.refresh_pillar wait=True => True
-		saltutil.refresh_grains => True
-		mine.get * network.ip_addrs tgt_type=glob => {}`)
+		saltutil.refresh_grains => True`)
 	if !refreshed {
 		t.Error("the grains were not read again")
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/states"
 	"github.com/natron-cm/natron/states/builtin"
 	"github.com/natron-cm/natron/states/compile"
 	"github.com/natron-cm/natron/states/engine"
@@ -151,9 +152,10 @@ func answer(s *call.Scope, v value.Value, err error) (value.Value, error) {
 // Running holds the arguments of the functions that run states.
 type Running struct {
 	Setting
-	Exclude    value.Value `arg:"exclude"`    // SLS names with commas between, or a list of {id: NAME} and {sls: NAME}.
-	Failhard   *bool       `arg:"failhard"`   // End the run at its first failure; the failhard setting if unset.
-	Concurrent bool        `arg:"concurrent"` // Do not wait for other state runs on the host.
+	Exclude    value.Value  `arg:"exclude"`    // SLS names with commas between, or a list of {id: NAME} and {sls: NAME}.
+	Failhard   *bool        `arg:"failhard"`   // End the run at its first failure; the failhard setting if unset.
+	Concurrent bool         `arg:"concurrent"` // Do not wait for other state runs on the host.
+	Types      states.Table // The state types that may run; all if nil.
 }
 
 // loadFunc renders what a run is made of.
@@ -177,6 +179,9 @@ func (o Running) run(ctx context.Context, s *call.Scope, h host.Writer, load loa
 		return answer(s, nil, err)
 	}
 	options := engine.Options{Types: builtin.Types(), DryRun: s.Test, Failhard: s.Config.Failhard, Reload: o.reload}
+	if o.Types != nil {
+		options.Types = o.Types
+	}
 	if o.Failhard != nil {
 		options.Failhard = *o.Failhard
 	}

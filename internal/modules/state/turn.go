@@ -18,7 +18,10 @@ import (
 // can tell that it would wait for ever.
 const tokenVariable = "NATRON_STATE_RUN"
 
-const lockPoll = 20 * time.Millisecond
+const (
+	lockName = "state.lock"
+	lockPoll = 20 * time.Millisecond
+)
 
 type turnKey struct{}
 
@@ -31,7 +34,7 @@ func takeTurn(ctx context.Context, cacheDir string, h host.Writer) (context.Cont
 	if err := os.MkdirAll(cacheDir, 0o700); err != nil {
 		return nil, nil, fmt.Errorf("a state run needs to write in cachedir: %w", err)
 	}
-	lock, holder := flock.New(filepath.Join(cacheDir, "state.lock")), filepath.Join(cacheDir, "state.holder")
+	lock, holder := flock.New(filepath.Join(cacheDir, lockName)), filepath.Join(cacheDir, "state.holder")
 	held, err := lock.TryLock()
 	if err == nil && !held {
 		if token, _ := os.ReadFile(holder); len(token) > 0 && string(token) == os.Getenv(tokenVariable) {
@@ -50,6 +53,14 @@ func takeTurn(ctx context.Context, cacheDir string, h host.Writer) (context.Cont
 	}
 	h.Setenv(tokenVariable, &token)
 	return context.WithValue(ctx, turnKey{}, true), release, nil
+}
+
+// IsRunning reports whether a state run is under way on the host, in any process.
+func IsRunning(cacheDir string) bool {
+	lock := flock.New(filepath.Join(cacheDir, lockName))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
 }
 
 // overwrite does not truncate, which would make ext4 flush the file; tokens have one length.
