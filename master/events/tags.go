@@ -1,0 +1,92 @@
+package events
+
+import (
+	"strings"
+	"time"
+
+	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/master/keys"
+	"github.com/natron-cm/natron/transport/wire"
+)
+
+// These are the events that the master sends by itself, under Salt's tags and with Salt's keys.
+
+// Job is what events say of a job.
+type Job struct {
+	ID, Operator string
+	Target, Kind string
+	Function     string
+	// Arguments gives them in Salt's form, with secrets masked.
+	Arguments func() value.Value
+}
+
+// JobStarted sends salt/job/JID/new.
+func (b *Bus) JobStarted(job Job, minions []string) {
+	b.Publish("salt/job/"+job.ID+"/new", Origin{Minions: minions, Function: job.Function, Operator: job.Operator}, func() *value.Map {
+		return value.MapOf("jid", job.ID, "tgt", job.Target, "tgt_type", job.Kind, "user", job.Operator,
+			"fun", job.Function, "arg", job.Arguments(), "minions", value.ListOf(minions))
+	})
+}
+
+// JobReturned sends salt/job/JID/ret/ID.
+func (b *Bus) JobReturned(job Job, minion string, answer wire.Answer) {
+	b.Publish(returnTag(job.ID, minion), Origin{Minion: minion, Function: job.Function}, func() *value.Map {
+		return value.MapOf("cmd", "_return", "id", minion, "jid", job.ID, "fun", job.Function, "fun_args", job.Arguments(),
+			"return", b.shown(answer), "retcode", answer.Retcode, "success", answer.Retcode == 0)
+	})
+}
+
+func returnTag(job, minion string) string { return "salt/job/" + job + "/ret/" + minion }
+
+func (b *Bus) shown(answer wire.Answer) value.Value {
+	if answer.Unmasked || len(answer.Value) > b.maxSize {
+		return trimmed
+	}
+	v, err := answer.Value.Value()
+	if err != nil {
+		return "ERROR: " + err.Error()
+	}
+	return v
+}
+
+// newID gives Salt's form of id to what is not in the history of jobs.
+func newID() string {
+	return strings.Replace(time.Now().UTC().Format("20060102150405.000000"), ".", "", 1)
+}
+
+// RunnerStarted sends salt/run/JID/new, and the function that it returns salt/run/JID/ret.
+func (b *Bus) RunnerStarted(operator, function string) (returned func(call.Result)) {
+	id, origin := newID(), Origin{Operator: operator}
+	data := func() *value.Map { return value.MapOf("fun", "runner."+function, "jid", id, "user", operator) }
+	b.Publish("salt/run/"+id+"/new", origin, data)
+	return func(result call.Result) {
+		b.Publish("salt/run/"+id+"/ret", origin, func() *value.Map {
+			ended := data()
+			ended.Set("success", result.Retcode == 0)
+			// Other runners may answer with credentials, such as a join token.
+			if module, _, _ := strings.Cut(function, "."); (module == "state" || module == "manage") && !result.Unmasked {
+				ended.Set("return", result.Value)
+			}
+			return ended
+		})
+	}
+}
+
+// KeyChanged sends salt/auth and salt/key.
+func (b *Bus) KeyChanged(change keys.Change) {
+	act := map[keys.State]string{
+		keys.Pending: "pend", keys.Accepted: "accept", keys.Rejected: "reject", keys.Denied: "denied", keys.Deleted: "delete",
+	}[change.State]
+	send := func(tag string, result bool) {
+		b.Publish(tag, Origin{}, func() *value.Map {
+			return value.MapOf("act", act, "id", change.ID, "result", result, "finger", change.Fingerprint.String())
+		})
+	}
+	if change.State != keys.Deleted {
+		send("salt/auth", change.State == keys.Pending || change.State == keys.Accepted)
+	}
+	if change.State != keys.Pending && change.State != keys.Denied {
+		send("salt/key", true)
+	}
+}
