@@ -127,8 +127,8 @@ func (f Transfer) paths(ctx context.Context, h host.Reader) (from, to string, er
 // Copy copies a file or folder with its owner and mode.
 type Copy struct {
 	Transfer
-	Recurse        bool `arg:"recurse"`         // Allow a folder.
-	RemoveExisting bool `arg:"remove_existing"` // Replace a folder at dst, and do not add to it.
+	Recurse        value.Value `arg:"recurse"`         // Allow a folder. Any text is true: as a check_cmd, this gets the checked file's path here.
+	RemoveExisting bool        `arg:"remove_existing"` // Replace a folder at dst, and do not add to it.
 }
 
 // Run implements call.Action.
@@ -138,7 +138,7 @@ func (f Copy) Run(ctx context.Context, s *call.Scope, w host.Writer) (value.Valu
 	switch ontoFolder := files.IsDir(w.Reader, to); {
 	case fromErr != nil || toErr != nil:
 		return nil, errors.Join(fromErr, toErr)
-	case !f.Recurse && (ontoFolder || files.IsDir(w.Reader, from)):
+	case !value.Truthy(f.Recurse) && (ontoFolder || files.IsDir(w.Reader, from)):
 		return nil, errors.New("Cannot copy a directory, or onto one, without recurse")
 	case !ontoFolder || f.RemoveExisting:
 		return succeeds(ctx, s, w, file.Copy{Name: to, Source: from, Force: true, Preserve: true})
