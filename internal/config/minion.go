@@ -17,6 +17,7 @@ import (
 // Minion is the minion's configuration.
 type Minion struct {
 	Common
+	IDGiven   bool   // Whether the id is from the settings, and not detected.
 	NewIDFile string // Where a daemon should keep an id that was only just detected, or "".
 
 	ID           string      `arg:"id"`                                                  // This host's name in the fleet. If unset, the host's full name, found without DNS.
@@ -65,7 +66,8 @@ func newMinion(s *settings) (*Minion, error) {
 	if m.MasterType == "disable" {
 		m.FileClient = "local"
 	}
-	if id := s.given.Entry("id"); m.ID == "" {
+	m.IDGiven = m.ID != ""
+	if id := s.given.Entry("id"); !m.IDGiven {
 		if err := m.detectID(hostname.FQDN); err != nil {
 			return nil, err
 		}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/natron-cm/natron/internal/call"
@@ -103,11 +104,11 @@ func (s *Site) readSettings(dir string) (err error) {
 		}
 		s.minion.States, s.minion.Render, s.minion.Pillar, s.minion.Nodegroups = s.master.States, s.master.Render, s.master.Pillar, s.master.Nodegroups
 	case exists(dir, "minion") || exists(dir, "minion.d"):
-		if s.minion, err = config.LoadMinion(dir); err != nil {
+		if s.minion, err = config.LoadMinion(dir, value.Entry{Key: "minion_id_caching", Value: false}); err != nil {
 			return err
 		}
 		s.master.Common = s.minion.Common
-		if id := s.minion.Opts.Entry("id"); id != nil && id.Origin != nil {
+		if s.minion.IDGiven {
 			s.inventory = []*Host{newHost(s.minion.ID, platformFor(s.minion.Grains), s.minion.Grains)}
 		}
 	default:
@@ -153,7 +154,7 @@ type File struct {
 // Text returns the file's contents, or "" if it cannot be read.
 func (f File) Text(ctx context.Context) string {
 	data, _ := f.Tree.Read(ctx, f.Name)
-	return string(data)
+	return strings.TrimPrefix(string(data), "\ufeff")
 }
 
 // Files lists the files below a folder ("." for all) in every environment.

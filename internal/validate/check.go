@@ -18,7 +18,7 @@ type check struct {
 	*validator
 	host *offline.Host
 	run  *offline.Run
-	// alone is set for a file that no top file reaches, which is checked without the others of its run.
+	// alone is set if no top file says which other files are in the run.
 	alone bool
 
 	compiled *offline.Compiled
@@ -60,7 +60,7 @@ func (c *check) add(u unit, rule Rule, d *diag.Diagnostic) {
 	case d.Severity == diag.Warning:
 		c.note(u, Warning, rule, d)
 	default:
-		c.note(u, Error, rule, d)
+		c.note(u, Error, rule, blame(d))
 	}
 }
 

@@ -53,6 +53,9 @@ func (c *check) guessed(state *offline.State) bool {
 
 func (c *check) unchecked(pos diag.Pos, source string) {
 	d := diag.Warningf(pos, "this depends on %s, which needs a live host", source).WithHelp("give its answer under stand_ins in an inventory")
+	if pos.Line == 0 { // The doubt that led to it has the line.
+		return
+	}
 	switch source {
 	case offline.FromBrokenPillar:
 		return
@@ -128,7 +131,7 @@ func (c *check) excuse(ctx context.Context, r compile.Reference, problem *diag.D
 		}
 	}
 	if sls, found := elsewhere(); found && c.alone && !isSlip {
-		c.note("", Unchecked, RuleRequisite, diag.Warningf(problem.Pos, "%s is there only if %s is in the same run, and no top file reaches this file", r, sls))
+		c.note("", Unchecked, RuleRequisite, diag.Warningf(problem.Pos, "%s is there only if %s is in the same run", r, sls))
 		return true
 	}
 	return false

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/diag"
@@ -31,6 +32,7 @@ func (c *check) state(ctx context.Context, state *offline.State, written map[str
 	}
 	add := func(rule Rule, problem *diag.Diagnostic) {
 		u := c.unitOf(state.Declaration.File, problem)
+		problem = atType(state, problem)
 		if _, unresolved := errors.AsType[compile.Unresolved](problem); unresolved {
 			c.requisite(ctx, u, problem)
 		} else if !c.isUnsure(state, problem) {
@@ -64,6 +66,34 @@ func (c *check) state(ctx context.Context, state *offline.State, written map[str
 	}
 }
 
+// typePos finds the type of a state with no arguments, which YAML places at its id even if it is on a later line.
+func typePos(state *offline.State) diag.Pos {
+	const within = 4
+	at := state.Pos()
+	for line := at.Line; state.Declaration.TypeOrigin == state.Declaration.Origin && line < at.Line+within; line++ {
+		text, _ := diag.Pos{File: at.File, Line: line}.Excerpt()
+		if before, _, found := strings.Cut(text, " "+state.TypeName()); found {
+			return diag.Pos{File: at.File, Line: line, Column: utf8.RuneCountInString(before) + 2, Length: len(state.TypeName())}
+		}
+	}
+	return at
+}
+
+func atType(state *offline.State, problem *diag.Diagnostic) *diag.Diagnostic {
+	if problem.Pos != state.Pos() || !mentions(problem.Message, "state type", "missing argument") {
+		return problem
+	}
+	placed := *problem
+	placed.Pos = typePos(state)
+	// In the form with the function as a list item, a module that the suggestion changes is on a line above.
+	for line := placed.Pos.Line - 1; problem.Help != "" && !strings.Contains(problem.Help, `"`+state.Module+".") && line > state.Declaration.Origin.Pos().Line; line-- {
+		if text, _ := (diag.Pos{File: placed.Pos.File, Line: line}).Excerpt(); strings.TrimSpace(text) == state.Module+":" {
+			placed.Pos.Line, placed.Pos.Column, placed.Pos.Length = line, indentOf(text)+1, len(state.Module)
+		}
+	}
+	return &placed
+}
+
 // isUnsure is true of a problem with the value of an argument that only a run would tell.
 func (c *check) isUnsure(state *offline.State, problem *diag.Diagnostic) bool {
 	if key, ok := strings.CutPrefix(problem.Message, "Pillar "); ok && strings.HasSuffix(key, " does not exist") {
@@ -82,7 +112,7 @@ func (c *check) typeProblems(state *offline.State) diag.List {
 	forWindows := strings.HasPrefix(state.Module, "win_") || slices.Contains([]string{"reg", "chocolatey", "lgpo", "lgpo_reg", "dism", "powercfg", "wua", "wusa"}, state.Module)
 	switch kernel := c.host.Grains.Text("kernel"); {
 	case state.Owner == offline.Tree:
-		c.note("", Unchecked, RuleStandIn, diag.Warningf(state.Pos(), "%s is the tree's own state type, from _states, which is not run here", state.TypeName()))
+		c.note("", Unchecked, RuleStandIn, diag.Warningf(typePos(state), "%s is the tree's own state type, from _states, which is not run here", state.TypeName()))
 	case state.Owner == offline.SaltOnly && forWindows && kernel != "Windows":
 		return diag.List{diag.Errorf(state.Pos(), "state type %q is for Windows, not %s", state.TypeName(), kernel)}
 	case state.Owner == offline.SaltOnly:

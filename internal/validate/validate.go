@@ -34,6 +34,7 @@ func Site(ctx context.Context, site *offline.Site, only []string) (*Report, erro
 	matched := make([]bool, len(rules))
 	checks, err := inParallel(ctx, hosts, func(h *offline.Host) *check {
 		c := v.newCheck(ctx, h)
+		c.alone = only != nil
 		c.pillar(ctx)
 		c.highstate(ctx, only)
 		for i, rule := range rules {
