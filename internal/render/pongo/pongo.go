@@ -1,5 +1,5 @@
 // Package pongo runs pongo2 templates, contained: no HTML escaping, no file outside the tree,
-// no panic, no endless recursion, and loops in a fixed order.
+// no panic, no endless recursion, no endless output, and loops in a fixed order.
 package pongo
 
 import (
@@ -18,6 +18,7 @@ import (
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/jinja"
+	"github.com/natron-cm/natron/internal/jinja/python"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -48,6 +49,7 @@ type run struct {
 	files        []*diag.File
 	originals    map[unsafe.Pointer]*value.Map // By the address of the dict that stands for each.
 	steps, loads int
+	made         int   // Bytes of text, printed or assigned.
 	failure      error // Why a file could not be loaded, which pongo2 does not pass on.
 }
 
@@ -61,7 +63,7 @@ func Render(ctx context.Context, s *call.Scope, t Template) (out jinja.Output, e
 		}
 	}()
 	set := pongo2.NewSet(t.File.Name, r)
-	set.Globals = pongo2.Context{stepName: r.step, keysName: r.keys, pairsName: r.pairs}
+	set.Globals = pongo2.Context{stepName: r.step, textName: r.text, valueName: r.measure, keysName: r.keys, pairsName: r.pairs}
 	// ssi reads files past the loader, and lorem makes output of any size.
 	if err := errors.Join(set.BanTag("ssi"), set.BanTag("lorem")); err != nil {
 		return out, err
@@ -136,6 +138,21 @@ func (r *run) step() (string, error) {
 		return "", errors.New("macros or includes are nested too deeply: is the recursion endless?")
 	}
 	return "", r.ctx.Err()
+}
+
+// text counts bytes towards the limit on output. A limit on the writer would miss
+// what macros, includes and filter blocks gather in buffers of their own.
+func (r *run) text(size int) (string, error) {
+	if r.made += size; r.made > python.MaxText {
+		return "", python.ErrTextTooLong
+	}
+	return "", nil
+}
+
+// measure counts a value that is printed or assigned, and passes it on.
+func (r *run) measure(v *pongo2.Value) (*pongo2.Value, error) {
+	_, err := r.text(len(v.String()))
+	return v, err
 }
 
 func (r *run) diagnose(err error) error {
