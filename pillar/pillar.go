@@ -5,8 +5,10 @@ package pillar
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/diag"
@@ -51,6 +53,8 @@ func (e *Error) Error() string { return "pillar: " + e.Problems.Error() }
 
 func (e *Error) Unwrap() error { return e.Problems }
 
+var errTimeout = errors.New("compiling took longer than the pillar_timeout setting allows")
+
 type compiler struct {
 	Request
 	scope    *call.Scope
@@ -64,6 +68,11 @@ type compiler struct {
 // Compile returns a pillar that the caller owns. It reports every problem at once, in an *Error,
 // and never gives part of a pillar.
 func Compile(ctx context.Context, s *call.Scope, request Request) (*value.Map, error) {
+	if seconds := s.Config.PillarTimeout; seconds > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(seconds*float64(time.Second)), errTimeout)
+		defer cancel()
+	}
 	c := &compiler{Request: request, scope: s, grains: s.Grains}
 	c.Saltenv = cmp.Or(c.Saltenv, s.Config.Saltenv)
 	if c.PinID && s.Grains.At("id") != s.Config.ID {
@@ -88,6 +97,9 @@ func Compile(ctx context.Context, s *call.Scope, request Request) (*value.Map, e
 			c.visit(layer)
 			pillar.push(layer.Data)
 		}
+	}
+	if ctx.Err() != nil { // A template may have passed over the failure of what was stopped.
+		c.report(diag.Pos{}, context.Cause(ctx))
 	}
 	data, err := pillar.result()
 	if c.report(diag.Pos{}, err); len(c.problems) > 0 {

@@ -15,6 +15,7 @@ import (
 	"github.com/natron-cm/natron/internal/modules/grains"
 	"github.com/natron-cm/natron/internal/modules/match"
 	"github.com/natron-cm/natron/internal/modules/random"
+	"github.com/natron-cm/natron/internal/modules/test"
 	"github.com/natron-cm/natron/internal/modules/secret"
 	"github.com/natron-cm/natron/internal/tree"
 	"github.com/natron-cm/natron/internal/value"
@@ -153,6 +154,15 @@ func TestAnUnknownPillarenvIsNotAnEmptyPillar(t *testing.T) {
 	f := newFixture(t, "-- dev/top.sls --\n")
 	f.Pillarenv = "prod"
 	if got := f.compile("web"); !strings.Contains(got, "prod") {
+		t.Error(got)
+	}
+}
+
+func TestAHungTemplateIsStoppedAtTheTimeLimit(t *testing.T) {
+	f := newFixture(t, "-- a.sls --\nk: 1\nslow: {{ salt.test.sleep(3600) }}\n")
+	f.setup = calltest.New(t, nil, test.Functions()).Setup
+	f.setup.Config.PillarTimeout = 0.2
+	if got := f.compile("web"); !strings.Contains(got, "pillar_timeout") || !strings.Contains(got, "a.sls:2") {
 		t.Error(got)
 	}
 }

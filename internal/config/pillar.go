@@ -2,12 +2,13 @@ package config
 
 // Pillar holds the settings of pillar, top files and grains.
 type Pillar struct {
-	Pillarenv            string `arg:"pillarenv"`                                                                             // The only pillar environment to use. All are merged if unset.
-	PillarenvFromSaltenv bool   `arg:"pillarenv_from_saltenv"`                                                                // With no pillarenv, use the run's saltenv.
-	PillarMergeStrategy  string `arg:"pillar_source_merging_strategy" default:"smart" choices:"smart,recurse,overwrite,none"` // How a later pillar file is laid over an earlier one.
-	PillarMergeLists     bool   `arg:"pillar_merge_lists"`                                                                    // Add a later file's list to an earlier one's, in place of replacing it.
-	PillarIncludesWin    bool   `arg:"pillar_includes_override_sls"`                                                          // Let included pillar files override the file that includes them.
-	PillarRaiseOnMissing bool   `arg:"pillar_raise_on_missing"`                                                               // Make pillar.get fail for a missing key when it has no default.
+	Pillarenv            string  `arg:"pillarenv"`                                                                             // The only pillar environment to use. All are merged if unset.
+	PillarenvFromSaltenv bool    `arg:"pillarenv_from_saltenv"`                                                                // With no pillarenv, use the run's saltenv.
+	PillarMergeStrategy  string  `arg:"pillar_source_merging_strategy" default:"smart" choices:"smart,recurse,overwrite,none"` // How a later pillar file is laid over an earlier one.
+	PillarMergeLists     bool    `arg:"pillar_merge_lists"`                                                                    // Add a later file's list to an earlier one's, in place of replacing it.
+	PillarIncludesWin    bool    `arg:"pillar_includes_override_sls"`                                                          // Let included pillar files override the file that includes them.
+	PillarRaiseOnMissing bool    `arg:"pillar_raise_on_missing"`                                                               // Make pillar.get fail for a missing key when it has no default.
+	PillarTimeout        float64 `arg:"pillar_timeout" default:"60"`                                                           // Seconds that compiling one host's pillar may take; 0 for no limit.
 
 	TopMergeStrategy string   `arg:"top_file_merging_strategy" default:"merge" choices:"merge,same,merge_all"` // How the state top files of several environments combine.
 	EnvOrder         []string `arg:"env_order"`                                                                // The environments whose state top files are read, in order.
