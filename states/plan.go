@@ -24,7 +24,10 @@ type Step struct {
 	// Changes is merged into the state's result, in Salt's form for the type.
 	Changes *value.Map
 	// Preview, if set, takes the place of Changes in a dry run, where Salt words the two differently.
+	// Even an empty one sets off the state's watchers, if Changes is not empty.
 	Preview *value.Map
+	// Assumed makes a dry run report the step as done and not as pending, where Salt does.
+	Assumed bool
 	Apply   func(ctx context.Context, h host.Writer) (Outcome, error)
 	// Predict, if set, takes the place of Preview where only asking a program can tell what Apply
 	// would change. A dry run alone calls it. An Outcome with no changes drops the step.
@@ -54,6 +57,14 @@ func (p *Plan) AddReporting(expected *value.Map, apply func(ctx context.Context,
 	step := &Step{Changes: expected, Apply: apply}
 	p.Steps = append(p.Steps, step)
 	return step
+}
+
+// WithoutPreview leaves the changes out of a dry run's result, for the types whose comment alone tells them in Salt.
+func (p Plan) WithoutPreview() Plan {
+	for _, step := range p.Steps {
+		step.Preview = value.NewMap(0)
+	}
+	return p
 }
 
 // Changed describes a change from one value to another, as {key: {old, new}}.

@@ -203,7 +203,10 @@ func (c *Chunk) Value() *value.Map {
 			list = &value.List{}
 			resolved.Set(r.Kind.String(), list)
 		}
-		list.Append(r.value())
+		// Each of a state's names repeats its _in requisites.
+		if named := r.value(); list.Len() == 0 || !value.Equal(list.Items[list.Len()-1], named) {
+			list.Append(named)
+		}
 	}
 	low.Update(resolved)
 	var order value.Value = c.Order + float64(c.nameOrder)/10000

@@ -108,14 +108,17 @@ func (l *loader) readArguments(d *Declaration, state value.Entry) bool {
 		}
 		return false
 	}
-	before := len(l.high.Problems)
+	before, pastFunction := len(l.high.Problems), false
 	d.Args = make([]value.Entry, 0, list.Len())
 	for i, item := range list.Items {
 		switch item := item.(type) {
 		case string:
 			l.readFunction(d, item, cmp.Or(list.Origin(i), state.Origin))
+			pastFunction = true
 		case *value.Map:
-			l.readArgument(d, item)
+			if l.readArgument(d, item); pastFunction {
+				d.argsAfter += item.Len()
+			}
 		case nil:
 		default:
 			l.warn(d.File.at(list.Origin(i)), "an argument must be `name: value`, so this %s is ignored", value.TypeName(item))

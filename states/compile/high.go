@@ -3,6 +3,8 @@
 package compile
 
 import (
+	"slices"
+
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/value"
 )
@@ -30,6 +32,7 @@ type Declaration struct {
 	ID, Module, Function string
 	File                 *File
 	Args                 []value.Entry // As written: a name may repeat.
+	argsAfter            int           // How many of Args follow a function that is written among them.
 	AutoOrder            int           // Its place in the order of definition; 0 if that is off.
 	Origin               *value.Origin // Of the id.
 	TypeOrigin           *value.Origin // Of the module and function.
@@ -84,7 +87,7 @@ func declarationsValue(declarations []*Declaration) *value.Map {
 			items.Append(value.MapOf(e.Key, e.Value))
 		}
 		if d.Function != "" {
-			items.Append(d.Function)
+			items.Items = slices.Insert(items.Items, len(d.Args)-d.argsAfter, value.Value(d.Function))
 		}
 		if d.AutoOrder > 0 {
 			items.Append(value.MapOf("order", d.AutoOrder))

@@ -122,6 +122,13 @@ note: {test.show_notification: [text: hi]}`)
 	}
 }
 
+func TestAChangeThatADryRunDoesNotListStillSetsOffWatchers(t *testing.T) {
+	newHost(t, nil).Conform(`
+a: {file.managed: [name: @WORK@/a]}
+b: {file.copy: [name: @WORK@/b, source: @WORK@/a]}
+c: {cmd.wait: [name: 'true', watch: [b]]}`)
+}
+
 func TestGrainsStatesConform(t *testing.T) {
 	h := newHost(t, nil)
 	h.Grains.Update(value.MapOf("old", 1, "gone", value.NewList(1), "pets", value.NewList("cat", "dog"), "one", "a"))

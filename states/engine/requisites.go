@@ -30,7 +30,7 @@ func (s *summary) count(ref *states.Ref, outcome *Outcome) {
 		s.pending++
 	}
 	// As in Salt, a pending state that cannot say what it would change, such as module.run, sets off nothing.
-	if outcome.Changes.Len() > 0 {
+	if outcome.foretold || outcome.Changes.Len() > 0 {
 		s.changed = append(s.changed, ref)
 	}
 }

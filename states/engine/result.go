@@ -33,6 +33,8 @@ type Outcome struct {
 	Changes  *value.Map
 	Comment  string
 	Warnings []string
+
+	foretold bool // A dry run knows of changes, though Changes may not list them.
 }
 
 func failure(err error) *Outcome { return &Outcome{Status: Failed, Comment: err.Error()} }

@@ -161,7 +161,11 @@ func (r *run) foresee(ctx context.Context, t *task, plan states.Plan, outcome *O
 				continue
 			}
 		}
-		outcome.Status, outcome.Comment = Pending, cmp.Or(expected.Comment, plan.Pending, "Changes would be made")
+		if !step.Assumed {
+			outcome.Status = Pending
+		}
+		outcome.Comment = cmp.Or(expected.Comment, plan.Pending, "Changes would be made")
+		outcome.foretold = outcome.foretold || step.Changes.Len() > 0
 		outcome.merge(expected.Changes)
 		switch {
 		case !r.DryRun || t.previewing || t.Test:

@@ -73,7 +73,9 @@ func (e *Environment) DecodeArg(v value.Value, _ string) error {
 		}
 		for _, variable := range variables.Entries() {
 			var text args.Text
-			if variable.Value != nil {
+			if flag, ok := variable.Value.(bool); ok {
+				text = args.Text(value.Str(flag)) // True or False however it is spelt, as scripts written for Salt expect.
+			} else if variable.Value != nil {
 				if err := text.DecodeArg(variable.Value, args.TypedText(variable.Origin)); err != nil {
 					return fmt.Errorf("%s: %w", value.Str(variable.Key), err)
 				}

@@ -44,6 +44,9 @@ func (e Execution) plan(env states.Env, name string, run func(context.Context, h
 		result, err := run(ctx, h, options)
 		return e.outcome(result, err, plan.Comment)
 	})
+	if e.Stateful.Enabled {
+		step.Changes = nil // Only the command can tell.
+	}
 	if e.Stateful.TestName != "" {
 		step.Predict = func(ctx context.Context, h host.Reader) (states.Outcome, error) {
 			result, err := options.Query(ctx, h, e.Stateful.TestName)

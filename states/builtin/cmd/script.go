@@ -68,7 +68,7 @@ func (s Script) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
 			}
 		}
 		return options.RunScript(ctx, h, script)
-	}), nil
+	}).WithoutPreview(), nil
 }
 
 // React implements states.Reactor.

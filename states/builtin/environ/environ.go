@@ -31,6 +31,6 @@ func (s Setenv) Plan(_ context.Context, env states.Env) (states.Plan, error) {
 		return states.Plan{Comment: "Environ values were already set with the correct values"}, err
 	}
 	plan := states.Plan{Comment: "Environ values were set", Pending: "Environ values will be changed"}
-	plan.Add(changes, func(_ context.Context, h host.Writer) error { return s.Make(h, changes) })
+	plan.Add(changes, func(_ context.Context, h host.Writer) error { return s.Make(h, changes) }).Assumed = true
 	return plan, nil
 }

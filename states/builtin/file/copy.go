@@ -62,7 +62,7 @@ func (s Copy) Plan(ctx context.Context, env states.Env) (plan states.Plan, err e
 	if same || err != nil {
 		return states.Plan{Comment: fmt.Sprintf("%q is the same as %q", path, origin)}, err
 	}
-	return Doing(described, fmt.Sprintf("Copied %q to %q", origin, path), fmt.Sprintf("File %q is set to be copied to %q", origin, path), change), nil
+	return Doing(described, fmt.Sprintf("Copied %q to %q", origin, path), fmt.Sprintf("File %q is set to be copied to %q", origin, path), change).WithoutPreview(), nil
 }
 
 func (s *Copy) change(ctx context.Context, h host.Reader, from, to target, a files.Attributes) (_ files.Change, same bool, err error) {
@@ -128,7 +128,7 @@ func (s Rename) Plan(ctx context.Context, env states.Env) (plan states.Plan, err
 		return plan, err
 	}
 	move, err := replaceWith(env.Host, origin, path, s.Force)
-	return Doing(value.MapOf(path, origin), fmt.Sprintf("Moved %q to %q", origin, path), fmt.Sprintf("File %q is set to be moved to %q", origin, path), parents, move), err
+	return Doing(value.MapOf(path, origin), fmt.Sprintf("Moved %q to %q", origin, path), fmt.Sprintf("File %q is set to be moved to %q", origin, path), parents, move).WithoutPreview(), err
 }
 
 // expandVariables leaves a name as it is unless all its variables are set.

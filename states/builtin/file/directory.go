@@ -174,10 +174,10 @@ func (s *Directory) correct(ctx context.Context, env states.Env, path string, in
 		return unchanged("The directory " + path + " is in the correct state")
 	}
 	described := c.byPath.Copy()
-	described.Update(c.overall)
 	if s.recurses("silent") {
-		c.byPath, described = value.MapOf("recursion", "Changes silenced"), value.MapOf("recursion", "Changes silenced")
+		described = value.MapOf("recursion", "Changes silenced")
 	}
+	described.Update(c.overall)
 	plan := Doing(described, "Directory "+path+" updated", "The directory "+path+" is set to be changed", append(c.changes, unwanted.remove(described))...)
 	plan.Steps[0].Preview = c.byPath
 	return plan, nil

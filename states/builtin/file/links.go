@@ -55,6 +55,10 @@ func (s Symlink) Plan(ctx context.Context, env states.Env) (states.Plan, error) 
 	parents, err := parentsOf(env.Host, path, s.Makedirs, a)
 	plan := Doing(u.described, "Created new symlink "+path+" -> "+s.Target, "Symlink "+path+" to "+s.Target+" is set for creation", parents, u.change)
 	plan.Steps[0].Preview = u.preview
+	if t.found && !t.info.IsLink() {
+		plan.Pending += ", in place of a " + t.info.Kind()
+		return plan.WithoutPreview(), err
+	}
 	return plan, err
 }
 
@@ -131,8 +135,12 @@ func (s Hardlink) Plan(ctx context.Context, env states.Env) (states.Plan, error)
 		described.Set("forced", "File for hard link was forcibly replaced")
 	}
 	parents, err := parentsOf(env.Host, path, s.Makedirs, a)
-	return Doing(described, "Created new hard link "+path+" -> "+original, "Hard link "+path+" to "+original+" is set for creation",
-		parents, files.Hardlink(path, from.path)), err
+	plan := Doing(described, "Created new hard link "+path+" -> "+original, "Hard link "+path+" to "+original+" is set for creation",
+		parents, files.Hardlink(path, from.path))
+	if described.Has("forced") {
+		return plan.WithoutPreview(), err
+	}
+	return plan, err
 }
 
 func twoPaths(ctx context.Context, h host.Reader, first, second string) (string, string, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/host/files"
@@ -93,6 +94,8 @@ func (s *Managed) check() error {
 		return errors.New("'source' cannot be used in combination with 'contents', 'contents_pillar', or 'contents_grains'")
 	case inline > 0 && s.Mode.isKeep():
 		return errors.New("'mode: keep' cannot be used in combination with 'contents', 'contents_pillar', or 'contents_grains'")
+	case strings.HasSuffix(s.Name, "/"):
+		return fmt.Errorf("Specified file %s ends in a slash, so it names a directory", s.Name)
 	case inline > 1:
 		return errors.New("Only one of 'contents', 'contents_pillar', and 'contents_grains' is permitted")
 	}

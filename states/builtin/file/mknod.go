@@ -33,7 +33,7 @@ func (s Mknod) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
 	special := files.NewSpecial(s.Ntype, s.Major, s.Minor)
 	if !t.found {
 		parents, err := parentsOf(env.Host, t.path, false, a)
-		return Doing(value.MapOf("new", t.path+" created."), t.path+" created", t.path+" is set to be created", parents, files.Mknod(t.path, special, a)), err
+		return Doing(value.MapOf("new", t.path+" created."), t.path+" created", t.path+" is set to be created", parents, files.Mknod(t.path, special, a)).WithoutPreview(), err
 	}
 	if t.info.Special() != special {
 		return states.Plan{}, fmt.Errorf("%s exists, and is of another type or has other numbers. Refusing to continue", t.path)

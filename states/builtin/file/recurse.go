@@ -179,12 +179,12 @@ func (s Recurse) Plan(ctx context.Context, env states.Env) (plan states.Plan, er
 	if err = errors.Join(err, s.check()); err != nil {
 		return plan, err
 	}
+	plan.Comment, plan.Pending = "Recursively updated "+r.top, "The directory "+r.top+" is set to be updated"
 	for _, part := range []func(context.Context, listing, *states.Plan) error{r.planFolders, r.planLeaves, r.planCleaning} {
 		if err := part(ctx, l, &plan); err != nil {
 			return plan, err
 		}
 	}
-	plan.Comment, plan.Pending = "Recursively updated "+r.top, "The directory "+r.top+" is set to be updated"
 	if len(plan.Steps) == 0 {
 		plan.Comment = "The directory " + r.top + " is in the correct state"
 	}
@@ -308,7 +308,10 @@ func (r *recursion) planCleaning(ctx context.Context, l listing, plan *states.Pl
 	if len(unwanted.all) > 0 {
 		described := value.NewMap(1)
 		change := unwanted.remove(described)
-		plan.Add(described, change.Apply).Foresee = change.Foresee
+		step := plan.Add(described, change.Apply)
+		// As in Salt, a dry run tells it in the comment.
+		step.Preview, step.Foresee = value.NewMap(0), change.Foresee
+		plan.Pending += "\nTo be removed: " + strings.Join(unwanted.all, ", ")
 	}
 	return err
 }

@@ -190,8 +190,12 @@ func (s Decode) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
 		a = privateIfSecret(env.Secrets, []byte(s.EncodedData), a)
 	}
 	parents, err := parentsOf(env.Host, t.path, false, files.Attributes{})
-	return Doing(value.MapOf("old", noneIfEmpty(have.Digest), "new", want.Digest), "File was updated.", "File is set to be updated.",
-		parents, files.Put(t.path, content, a)), err
+	plan := Doing(value.MapOf("old", noneIfEmpty(have.Digest), "new", want.Digest), "File was updated.", "File is set to be updated.",
+		parents, files.Put(t.path, content, a))
+	if !t.found {
+		return plan.WithoutPreview(), err
+	}
+	return plan, err
 }
 
 func (s *Decode) content(ctx context.Context, env states.Env) (files.Content, error) {

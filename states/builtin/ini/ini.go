@@ -38,7 +38,7 @@ func (f File) plan(ctx context.Context, env states.Env, missing file.WhenMissing
 		return states.Plan{}, errors.New("separator cannot be empty")
 	}
 	changes := value.NewMap(0)
-	editing := file.Editing{Name: f.Name, Missing: missing, HideDiff: true, Change: func(text string) (string, error) {
+	editing := file.Editing{Name: f.Name, Missing: missing, Change: func(text string) (string, error) {
 		ini := edit.ParseINI(text, f.Separator)
 		if change(ini, changes); changes.Len() == 0 {
 			return text, nil
@@ -49,8 +49,9 @@ func (f File) plan(ctx context.Context, env states.Env, missing file.WhenMissing
 	if err != nil || changes.Len() == 0 || len(plan.Steps) == 0 {
 		return states.Plan{Comment: "No anomaly detected"}, err
 	}
-	plan.Comment, plan.Steps[0].Changes, plan.Steps[0].Preview = "Changes take effect", changes, nil
-	return plan, nil
+	plan.Pending += "\n" + plan.Steps[0].Changes.Text("diff")
+	plan.Comment, plan.Steps[0].Changes = "Changes take effect", changes
+	return plan.WithoutPreview(), nil
 }
 
 func changed(before, after value.Value) *value.Map {

@@ -39,6 +39,9 @@ type invocation struct {
 	key string
 }
 
+// legacyKey holds the answer when name is the function.
+const legacyKey = "ret"
+
 // Plan implements states.State.
 func (s Run) Plan(_ context.Context, env states.Env) (states.Plan, error) {
 	var plan states.Plan
@@ -55,6 +58,9 @@ func (s Run) Plan(_ context.Context, env states.Env) (states.Plan, error) {
 				return states.Outcome{}, fmt.Errorf("'%s' failed: %w", i.Function, err)
 			}
 			outcome := states.Outcome{Changes: value.MapOf(i.key, result.Value)}
+			if result.Value == false && i.key != legacyKey {
+				outcome.Changes = nil
+			}
 			if reportsFailure(result.Value) {
 				return outcome, fmt.Errorf("'%s' reported a failure", i.Function)
 			}
@@ -94,7 +100,7 @@ func (s Run) invocations(functions call.Table, plan *states.Plan) (found []invoc
 	if err != nil {
 		return nil, err
 	}
-	return []invocation{{s.ownArguments(function, plan), "ret"}}, nil
+	return []invocation{{s.ownArguments(function, plan), legacyKey}}, nil
 }
 
 func (s Run) ownArguments(function call.Function, plan *states.Plan) call.Request {

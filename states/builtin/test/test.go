@@ -105,6 +105,11 @@ type Configurable struct {
 func (s Configurable) Plan(context.Context, states.Env) (states.Plan, error) {
 	plan := s.plan(s.Result.Outcome, s.Changes.Outcome)
 	plan.Warnings = s.Warnings
+	if failure := plan.Failure; failure != nil { // As in Salt, only the real run fails.
+		plan.Failure, plan.Pending = nil, cmp.Or(s.Comment, "This is a test")
+		step := plan.Add(nil, func(context.Context, host.Writer) error { return failure })
+		step.Assumed, step.Foresee = true, func(host.Reader) {}
+	}
 	return plan, nil
 }
 
