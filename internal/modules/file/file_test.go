@@ -22,7 +22,7 @@ func TestFileAndCpFunctionsAnswerAsSaltsDo(t *testing.T) {
 		{"file.write ~/d/f a b", `Wrote 2 lines to "~/d/f"`}, {"file.append ~/d/f c", `Wrote 1 lines to "~/d/f"`},
 		{"file.replace ~/d/f ^b x", "--- \n+++ \n@@ -1,3 +1,3 @@\n a\n-b\n+x\n c\n"}, {"file.comment ~/d/f nowhere", "False"},
 		{"file.search ~/d/f ^x$", "True"}, {"file.set_mode ~/d/f 600", "0600"}, {"file.copy ~/d/f ~/g", "True"}, {"file.get_mode ~/g", "0600"},
-		{"file.copy ~/d/f ~/g remove_existing=true /tmp/checked", "True"},
+		{"file.copy ~/d/f ~/g /tmp/checked", "True"},
 		{"file.symlink g ~/l", "True"}, {"file.read ~/l", "a\nx\nc\n"}, {"file.find ~/d", "['~/d', '~/d/f', '~/d/f.bak']"},
 		{"file.remove ~/d", "True"}, {"file.remove ~/d", "False"}, {"file.user_to_uid no-such-user", ""},
 		{"cp.list_states", "['a', 'a.b']"}, {"cp.list_master base a/b", "['a/b.sls']"}, {"cp.get_file_str salt://gone", "False"},

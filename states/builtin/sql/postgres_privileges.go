@@ -72,10 +72,10 @@ func (a Access) wanted() ([]string, error) {
 	known := strings.Fields(a.catalog().privileges)
 	var names []string
 	for _, name := range commaSeparated(a.Privileges) {
-		switch name = strings.ToUpper(name); {
-		case name == "ALL" || name == "ALL PRIVILEGES":
+		switch name = strings.ToUpper(name); name {
+		case "ALL", "ALL PRIVILEGES":
 			return known, nil
-		case name == "TEMP":
+		case "TEMP":
 			name = "TEMPORARY"
 		}
 		if !slices.Contains(known, name) {
