@@ -57,6 +57,13 @@ func TestEntriesKnowWhereAndHowTheyWereTyped(t *testing.T) {
 	}
 }
 
+func TestAMissingValueInBracketsIsAtItsOwnLine(t *testing.T) {
+	_, err := Load("x: {a: 1,\n  b: 2,\n  c: ]\ny: 1\n", nil)
+	if problems := diag.From(err); len(problems) != 1 || problems[0].Pos.Line != 3 {
+		t.Errorf("got %v, want an error at line 3", err)
+	}
+}
+
 func TestErrorsAreAtTheLineToMend(t *testing.T) {
 	const before = "one:\n  test.nop:\n    - name: 'a\n      b'\n    - other: [1,\n       2]\n"
 	const after = "last:\n  test.nop:\n    - name: 'x'\n"

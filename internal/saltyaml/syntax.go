@@ -8,7 +8,10 @@ import (
 	"github.com/natron-cm/natron/internal/diag"
 )
 
-const unclosedQuote = "found unexpected end of stream"
+const (
+	unclosedQuote = "found unexpected end of stream"
+	missingValue  = "did not find expected node content"
+)
 
 // syntaxError places a parser's error. yaml.v3 often names the start of the enclosing block,
 // so this finds the fewest lines that fail in the same way.
@@ -17,9 +20,14 @@ func (l *loader) syntaxError(text string, err error) *diag.Diagnostic {
 	for line := range strings.Lines(text) {
 		ends = append(ends, ends[len(ends)-1]+len(line))
 	}
+	// Text that is cut short inside brackets lacks a value too, so it is given one.
+	filler := ""
+	if problemOf(err.Error()) == missingValue {
+		filler = " x"
+	}
 	failure := func(lines int) string {
 		// For a block that starts on the first line, yaml.v3 would name another place.
-		if _, err := parse("\n" + text[:ends[lines]]); err != nil {
+		if _, err := parse("\n" + text[:ends[lines]] + filler); err != nil {
 			return err.Error()
 		}
 		return ""

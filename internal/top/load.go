@@ -18,10 +18,11 @@ import (
 
 // Request says which top files to read.
 type Request struct {
-	Trees  tree.Environments
-	File   string // The top file's name; the state_top setting if empty.
-	Only   string // The one environment to use, or "" for all.
-	Pillar bool   // Follow the rules of pillar top files, and match no pillar.
+	Repeats bool // Give an SLS once for each target that names it, as state.show_top does.
+	Trees   tree.Environments
+	File    string // The top file's name; the state_top setting if empty.
+	Only    string // The one environment to use, or "" for all.
+	Pillar  bool   // Follow the rules of pillar top files, and match no pillar.
 	// Render, if set, stands in for render.SLS. What it returns is only read.
 	Render func(ctx context.Context, file render.File) (value.Value, error)
 	// Warn, if set, gets the problems that are otherwise logged: targets that can match nothing.

@@ -19,7 +19,7 @@ type Entry struct {
 	IgnoreMissing bool
 }
 
-// Select returns a host's entries, each once, grouped by environment in the order that they match.
+// Select returns a host's entries, each once unless Repeats is set, grouped by environment in the order that they match.
 // Its error is a diag.List, and comes with the entries that could be found.
 func Select(ctx context.Context, s *call.Scope, request Request) ([]Entry, error) {
 	table, err := Prepare(ctx, s, request)
@@ -38,6 +38,7 @@ type Table struct {
 	rules   []prepared
 	byID    map[string][]int // The rules that name their hosts.
 	general []int            // The others.
+	repeats bool
 }
 
 type prepared struct {
@@ -57,7 +58,7 @@ func Prepare(ctx context.Context, s *call.Scope, request Request) (*Table, error
 }
 
 func (r Request) prepare(s *call.Scope, rules []Rule) *Table {
-	t := &Table{byID: map[string][]int{}}
+	t := &Table{byID: map[string][]int{}, repeats: r.Repeats}
 	for _, rule := range rules {
 		target, err := match.Parse(rule.Target, rule.Kind, s.Config.Nodegroups)
 		if err != nil { // As in Salt: one such line must not stop every host of a working tree.
@@ -86,16 +87,17 @@ func (r Request) prepare(s *call.Scope, rules []Rule) *Table {
 
 // Select is the function Select, for one of many hosts.
 func (t *Table) Select(host match.Host) ([]Entry, error) {
-	c := chooser{host: host, chosen: map[[2]string]bool{}}
+	c := chooser{host: host, repeats: t.repeats, chosen: map[[2]string]bool{}}
 	c.choose(t)
 	return slices.Concat(c.groups...), c.err
 }
 
 type chooser struct {
-	host   match.Host
-	groups [][]Entry
-	chosen map[[2]string]bool
-	err    error
+	host    match.Host
+	groups  [][]Entry
+	chosen  map[[2]string]bool
+	repeats bool
+	err     error
 }
 
 func (c *chooser) choose(t *Table) {
@@ -121,7 +123,7 @@ func (c *chooser) choose(t *Table) {
 
 func (c *chooser) add(entry Entry) {
 	key := [2]string{entry.Environment, entry.SLS}
-	if c.chosen[key] {
+	if c.chosen[key] && !c.repeats {
 		return
 	}
 	c.chosen[key] = true

@@ -10,6 +10,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/glob"
+	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/files"
 	"github.com/natron-cm/natron/internal/pyre"
 	"github.com/natron-cm/natron/internal/value"
@@ -52,7 +53,7 @@ func (f Find) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
 			}
 			name := filepath.Base(path)
 			m, err := re.Match(name)
-			if m != nil && depth >= f.Mindepth && f.accepts(name, info) {
+			if m != nil && depth >= f.Mindepth && f.isNamed(name) && f.isOfType(s.Host, path, info) {
 				found = append(found, map[string]string{"path": path, "name": name}[f.Print])
 			}
 			return err
@@ -62,10 +63,21 @@ func (f Find) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
 	return value.ListOf(found), err
 }
 
-func (f *Find) accepts(name string, info files.Info) bool {
+func (f *Find) isNamed(name string) bool {
+	return (f.Name == "" || glob.Match(f.Name, name)) && (f.Iname == "" || glob.Match(strings.ToLower(f.Iname), strings.ToLower(name)))
+}
+
+// isOfType takes a link for a link and also, as Salt does, for what it leads to.
+func (f *Find) isOfType(h host.Reader, path string, info files.Info) bool {
 	letters := map[fs.FileMode]string{
 		0: "f", fs.ModeDir: "d", fs.ModeSymlink: "l", fs.ModeNamedPipe: "p", fs.ModeSocket: "s", fs.ModeDevice: "b", fs.ModeDevice | fs.ModeCharDevice: "c",
 	}
-	return (f.Name == "" || glob.Match(f.Name, name)) && (f.Iname == "" || glob.Match(strings.ToLower(f.Iname), strings.ToLower(name))) &&
-		(f.Type == "" || strings.Contains(f.Type, letters[info.Mode.Type()]))
+	if f.Type == "" || strings.Contains(f.Type, letters[info.Mode.Type()]) {
+		return true
+	}
+	if !info.IsLink() {
+		return false
+	}
+	target, err := files.Stat(h, path)
+	return err == nil && strings.Contains(f.Type, letters[target.Mode.Type()])
 }

@@ -17,12 +17,12 @@ import (
 var errNoMatch = errors.New("no entry of a top file matches this minion")
 
 // selected returns what the top files and the classifier give this host. An empty name means the state_top setting.
-func (o Setting) selected(ctx context.Context, s *call.Scope, name string) ([]top.Entry, error) {
+func (o Setting) selected(ctx context.Context, s *call.Scope, name string, repeats bool) ([]top.Entry, error) {
 	name = cmp.Or(name, s.Config.StateTop)
 	if inTree, _, isURL := tree.ParseURL(name); isURL {
 		name = inTree
 	}
-	entries, err := top.Select(ctx, s, top.Request{Trees: s.Trees, File: name, Only: cmp.Or(s.Placed.Environment, o.Saltenv, s.Config.Saltenv)})
+	entries, err := top.Select(ctx, s, top.Request{Trees: s.Trees, File: name, Repeats: repeats, Only: cmp.Or(s.Placed.Environment, o.Saltenv, s.Config.Saltenv)})
 	for _, class := range s.Placed.Classes {
 		if !slices.ContainsFunc(entries, func(e top.Entry) bool { return e.Environment == s.Saltenv && e.SLS == class }) {
 			entries = append(entries, top.Entry{Environment: s.Saltenv, SLS: class})
@@ -33,7 +33,7 @@ func (o Setting) selected(ctx context.Context, s *call.Scope, name string) ([]to
 
 func (o Setting) fromTop(name string) loadFunc {
 	return func(ctx context.Context, s *call.Scope) (*compile.High, error) {
-		entries, err := o.selected(ctx, s, name)
+		entries, err := o.selected(ctx, s, name, false)
 		if err == nil && len(entries) == 0 {
 			err = errNoMatch
 		}

@@ -50,7 +50,7 @@ func (f ShowTop) Call(ctx context.Context, outer *call.Scope) (value.Value, erro
 	if err != nil {
 		return answer(outer, nil, err)
 	}
-	entries, err := f.selected(ctx, s, "")
+	entries, err := f.selected(ctx, s, "", true)
 	environments := &value.Map{}
 	for _, entry := range entries {
 		names, ok := environments.At(entry.Environment).(*value.List)

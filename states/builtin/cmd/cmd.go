@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/shell"
+	"github.com/natron-cm/natron/internal/render"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
 )
@@ -68,21 +70,34 @@ func (e Execution) outcome(result shell.Result, err error, comment string) (stat
 		outcome, err = selfReported(result)
 	}
 	if result.Code != 0 {
-		return states.Outcome{Changes: result.Value()}, errors.New(comment)
+		if outcome.Changes.Len() == 0 { // A stateful command's output is then nowhere else.
+			comment = strings.TrimSpace(fmt.Sprintf("%s, and failed with exit code %d\n%s", comment, result.Code, result.Stderr))
+		}
+		return outcome, errors.New(comment)
 	}
 	return outcome, err
 }
 
 // Run runs a command line in a shell, every time. Give it onlyif, unless, creates or onchanges to limit that.
 type Run struct {
-	Name string `arg:"name,required"` // The command line.
+	Name     string `arg:"name,required"` // The command line.
+	Template string `arg:"template"`      // Render the command line and cwd with this engine first.
 	Execution
 }
 
 // Plan implements states.State.
-func (s Run) Plan(_ context.Context, env states.Env) (states.Plan, error) {
+func (s Run) Plan(ctx context.Context, env states.Env) (_ states.Plan, err error) {
+	line := s.Name
+	for _, text := range []*string{&line, &s.Cwd} {
+		if s.Template == "" || *text == "" {
+			continue
+		}
+		if *text, err = render.Template(ctx, env.Scope, render.Text{Engine: s.Template, Saltenv: env.Saltenv, Name: "cmd", Source: []byte(*text)}); err != nil {
+			return states.Plan{}, err
+		}
+	}
 	return s.plan(env, s.Name, func(ctx context.Context, h host.Writer, options shell.Options) (shell.Result, error) {
-		return options.Run(ctx, h, s.Name)
+		return options.Run(ctx, h, line)
 	}), nil
 }
 

@@ -14,6 +14,7 @@ import (
 type Cached struct {
 	Name string `arg:"name,required"` // The file's URL. A path on this host only has to exist, and match source_hash.
 	Download
+	_ struct{} `unsupported:"source_hash_sig,signed_by_any,signed_by_all,keyring,gnupghome,sig_backend"`
 }
 
 // Plan implements states.State.

@@ -121,7 +121,8 @@ func TestTypesConform(t *testing.T) {
 			file.pruned t: ignore_errors: True
 			file.retention_schedule r: retain: {first_of_month: all}, strptime_format: '%Y-%m-%d'`,
 			texts{"t/big": gone, "t/small": "1", "t/d": gone, "r/2020-01-01": "", "r/2020-01-02": gone, "r/2020-02-05": "", "r/notes": ""}},
-		"cached": {nil, `file.cached salt://t.j2`, nil},
+		"keyvalue creates": {nil, `file.keyvalue f: key_values: {a: 1, b: 2}, create_if_missing: True`, texts{"f": "a=1\nb=2\n"}},
+		"cached":           {nil, `file.cached salt://t.j2`, nil},
 		"ini": {texts{"i": "; top\n[a]\nx=1\ny=2\n[old]\nk=1\n[c]\nz=\n"}, `
 			ini.options_present i: sections: {a: {x: 2}, b: {n: true}, t: 1}, strict: True
 			ini.options_absent i: sections: {c: [z]}

@@ -35,6 +35,7 @@ type Managed struct {
 	Extra          *value.Map `arg:"**"`                                    // Further template variables.
 	windowsAccess
 	_ struct{} `unsupported:"attrs,selinux,signature,source_hash_sig,signed_by_any,signed_by_all,keyring,gnupghome,sig_backend,new_check_cmd"`
+	_ struct{} `unsupported:"new_file_diff,ignore_ordering,ignore_whitespace,ignore_comment_characters"`
 }
 
 // Download holds the arguments that say how a source is fetched and checked.

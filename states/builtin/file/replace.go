@@ -32,7 +32,7 @@ type Substitution struct {
 	ShowChanges      bool     `arg:"show_changes" default:"true"` // If False, no diff is shown.
 	IgnoreIfMissing  bool     `arg:"ignore_if_missing"`           // A missing file is no error.
 	BackslashLiteral bool     `arg:"backslash_literal"`           // A backslash in repl stands for itself.
-	_                struct{} `inert:"bufsize"`
+	_                struct{} `inert:"bufsize" unsupported:"encoding"`
 }
 
 // Plan implements states.State.
@@ -122,9 +122,11 @@ type Keyvalue struct {
 	Value *string    `arg:"value"`         // Its value.
 	Pairs *value.Map `arg:"key_values"`    // Several keys and their values.
 	edit.KeyValues
-	SearchOnly      bool `arg:"search_only"`                 // Change nothing, and say in the comment whether the file is right.
-	ShowChanges     bool `arg:"show_changes" default:"true"` // If False, no diff is shown.
-	IgnoreIfMissing bool `arg:"ignore_if_missing"`           // A missing file is no error.
+	SearchOnly      bool     `arg:"search_only"`                 // Change nothing, and say in the comment whether the file is right.
+	ShowChanges     bool     `arg:"show_changes" default:"true"` // If False, no diff is shown.
+	IgnoreIfMissing bool     `arg:"ignore_if_missing"`           // A missing file is no error.
+	CreateIfMissing bool     `arg:"create_if_missing"`           // A missing file is created, and the keys are added to it.
+	_               struct{} `unsupported:"prune"`
 }
 
 // Plan implements states.State.
@@ -142,7 +144,17 @@ func (s Keyvalue) Plan(ctx context.Context, env states.Env) (states.Plan, error)
 		return states.Plan{}, errors.New("file.keyvalue needs key and value, or key_values")
 	}
 	change := func(text string) (string, error) { return s.Apply(text, pairs) }
-	plan, err := Editing{Name: s.Name, Missing: ignoredIf(s.IgnoreIfMissing), HideDiff: !s.ShowChanges, Change: change}.Plan(ctx, env.Scope)
+	e := Editing{Name: s.Name, Missing: ignoredIf(s.IgnoreIfMissing), HideDiff: !s.ShowChanges, Change: change}
+	if s.CreateIfMissing {
+		t, err := targetNamed(ctx, env.Host, s.Name)
+		if err != nil {
+			return states.Plan{}, err
+		}
+		if !t.found {
+			e.Missing, s.Append = Create, !s.Prepend
+		}
+	}
+	plan, err := e.Plan(ctx, env.Scope)
 	if s.SearchOnly && len(plan.Steps) > 0 {
 		return unchanged("File " + s.Name + " does not have the values, and search_only leaves it so")
 	}

@@ -96,16 +96,20 @@ func (s FailWithChanges) Plan(context.Context, states.Env) (states.Plan, error) 
 // Configurable ends as its arguments say.
 type Configurable struct {
 	Pretence
-	Changes  chance   `arg:"changes" default:"true"` // True, False or Random.
-	Result   chance   `arg:"result" default:"true"`  // True, False or Random.
-	Warnings []string `arg:"warnings"`               // The result's warnings.
+	Changes  chance   `arg:"changes" default:"true"`  // True, False or Random.
+	Result   chance   `arg:"result" default:"true"`   // True, False or Random.
+	Warnings []string `arg:"warnings"`                // The result's warnings.
+	FailDry  bool     `arg:"allow_test_mode_failure"` // Let a result of False fail a dry run too.
 }
 
 // Plan implements states.State.
 func (s Configurable) Plan(context.Context, states.Env) (states.Plan, error) {
 	plan := s.plan(s.Result.Outcome, s.Changes.Outcome)
 	plan.Warnings = s.Warnings
-	if failure := plan.Failure; failure != nil { // As in Salt, only the real run fails.
+	if s.FailDry && !s.Result.Outcome {
+		plan.Failure = errors.New(cmp.Or(s.Comment, "Failure!"))
+	}
+	if failure := plan.Failure; failure != nil && !s.FailDry { // As in Salt, only the real run fails.
 		plan.Failure, plan.Pending = nil, cmp.Or(s.Comment, "This is a test")
 		step := plan.Add(nil, func(context.Context, host.Writer) error { return failure })
 		step.Assumed, step.Foresee = true, func(host.Reader) {}
