@@ -9,6 +9,7 @@ import (
 // Common holds the settings that master and minion both have. Once loaded, its paths are absolute.
 type Common struct {
 	Dir      string     // The folder that it was read from.
+	Files    []string   // The files that it was read from.
 	Opts     *value.Map // Every setting under Salt's name, with Salt's defaults: a template's opts. Read only.
 	Warnings diag.List  // What is worth logging about the files.
 

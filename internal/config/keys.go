@@ -185,6 +185,12 @@ func (k SaltKey) leftOff(r Role, v value.Value) bool {
 // nearMiss finds the setting that name is a slip for. Everyday words lie close to the short
 // names of single values (users, tests), so a list or mapping is never taken for one of those.
 func (r Role) nearMiss(name string, v value.Value) (string, bool) {
+	// A guess at the name of a setting that decides whom to trust must not pass for a key of the user's own.
+	for _, meant := range []string{"master_finger", "join_token", "autosign", "external_nodes", "environment_override", "platform_grains"} {
+		if strings.HasPrefix(name, strings.TrimSuffix(meant, "s")) {
+			return meant, true
+		}
+	}
 	names := slices.Collect(r.Settings().Names())
 	for _, key := range saltKeys() {
 		names = append(names, key.Name)

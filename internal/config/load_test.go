@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -85,21 +86,25 @@ func TestOptsHoldDefaultsAndOwnKeys(t *testing.T) {
 
 func TestMistakesNameTheirLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"mastr: x":               `minion:2: unknown setting "mastr"; did you mean "master"`,
-		"Master: x":              `minion:2: unknown setting "Master"`,
-		"file-roots: {}":         `did you mean "file_roots"`,
-		"tset: True":             `did you mean "test"`,
-		"open_mode: True":        `minion:2: setting "open_mode" is refused`,
-		"disable_modules: [cmd]": `minion:2: setting "disable_modules" is refused`,
-		"mine_get: {web: [a.b]}": `minion:2: setting "mine_get" is refused`,
-		"master_port: many":      `minion:2: setting "master_port": want a whole number`,
-		"master_port: 70000":     `minion:2: setting "master_port": 70000 is not a port`,
-		"master: [a, b]":         `minion:2: setting "master": want a single value`,
-		"file_roots: [/srv]":     `minion:2: setting "file_roots": want a list of folders for each environment`,
-		"log_level: loud":        `minion:2: setting "log_level"`,
-		"log_file: udp://h:514":  `minion:2: setting "log_file" must be a path`,
-		"include: minion":        `includes itself`,
-		"id: b":                  `minion:2`,
+		"mastr: x":                               `minion:2: unknown setting "mastr"; did you mean "master"`,
+		"Master: x":                              `minion:2: unknown setting "Master"`,
+		"file-roots: {}":                         `did you mean "file_roots"`,
+		"master_fingerprint: x":                  `did you mean "master_finger"`,
+		"autosign_script: x":                     `did you mean "autosign"`,
+		"vault: {url: u, auth: {token_file: f}}": `a token needs method: token`,
+		"vault: {url: u, auth: {role_id: r}}":    `need method: approle`,
+		"tset: True":                             `did you mean "test"`,
+		"open_mode: True":                        `minion:2: setting "open_mode" is refused`,
+		"disable_modules: [cmd]":                 `minion:2: setting "disable_modules" is refused`,
+		"mine_get: {web: [a.b]}":                 `minion:2: setting "mine_get" is refused`,
+		"master_port: many":                      `minion:2: setting "master_port": want a whole number`,
+		"master_port: 70000":                     `minion:2: setting "master_port": 70000 is not a port`,
+		"master: [a, b]":                         `minion:2: setting "master": want a single value`,
+		"file_roots: [/srv]":                     `minion:2: setting "file_roots": want a list of folders for each environment`,
+		"log_level: loud":                        `minion:2: setting "log_level"`,
+		"log_file: udp://h:514":                  `minion:2: setting "log_file" must be a path`,
+		"include: minion":                        `includes itself`,
+		"id: b":                                  `minion:2`,
 	} {
 		if _, err := LoadMinion(folder(t, "minion", "id: a\n"+text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", text, err, want)
@@ -181,5 +186,32 @@ func BenchmarkLoadMinion(b *testing.B) {
 		if _, err := LoadMinion(dir, value.Entry{Key: "id", Value: "a"}); err != nil {
 			b.Fatal(err)
 		}
+	}
+}
+
+func TestAutosignTakesPuppetsForms(t *testing.T) {
+	dir := folder(t, "policy", "", "list", "")
+	if err := os.Chmod(filepath.Join(dir, "policy"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	for given, want := range map[value.Value]string{
+		"*.dev": "[*.dev]||", false: "[]||", "./list": "[]|./list|", "./policy": "[]||./policy", true: "want globs",
+		value.NewList("a", "./list"): "must stand alone",
+	} {
+		m, err := LoadMaster(dir, value.Entry{Key: "autosign", Value: given})
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprintf("%v|%s|%s", m.Autosign, m.AutosignFile, m.AutosignPolicy)
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%v: got %s, want %s", given, got, want)
+		}
+	}
+}
+
+func TestVaultTakesSaltsFormAndStaysOutOfOpts(t *testing.T) {
+	m := minionFrom(t, "minion", "vault: {server: {url: u}, auth: {method: approle, role_id: r, secret_id: s}}")
+	if m.Vault.URL != "u" || m.Vault.Auth.SecretID != "s" || m.Opts.Has("vault") {
+		t.Errorf("got %+v, and in opts %v", m.Vault, m.Opts.At("vault"))
 	}
 }

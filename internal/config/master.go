@@ -42,6 +42,9 @@ func newMaster(s *settings) (*Master, error) {
 	if err := s.bind(m, &m.Common); err != nil {
 		return nil, err
 	}
+	if err := m.readAutosign(s.given.Entry("autosign")); err != nil {
+		return nil, err
+	}
 	if err := checkPort(s.given, "ret_port", m.RetPort); err != nil {
 		return nil, err
 	}
@@ -56,12 +59,18 @@ func (m *Master) ForHost(id string) *Minion {
 	return host
 }
 
+// InDir makes a relative path start at the configuration folder.
+func (m *Master) InDir(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(m.Dir, path)
+}
+
 // Guarded resolves the path of a file that decides what minions get, and refuses one that anybody could rewrite.
 // A relative path starts at the configuration folder.
 func (m *Master) Guarded(path string) (string, error) {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(m.Dir, path)
-	}
+	path = m.InDir(path)
 	info, err := os.Stat(path)
 	if err == nil && info.Mode()&0o002 != 0 {
 		return path, fmt.Errorf("%s is writable by everyone", path)

@@ -72,6 +72,7 @@ func (s *settings) include(setting value.Entry, chain []string) (*value.Map, err
 			} else if err != nil {
 				return nil, err
 			}
+			s.files = append(s.files, path)
 			if e := file.Entry("include"); e != nil {
 				nested, err := s.include(*e, append(chain, path))
 				if err != nil {

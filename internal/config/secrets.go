@@ -14,7 +14,7 @@ import (
 type Secrets struct {
 	AgeKeyFile string `arg:"age_key_file"` // The age keys that open !encrypted values; age.key in pki_dir if unset.
 	GPGKeyDir  string `arg:"gpg_keydir"`   // The GnuPG home of the gpg renderer; gpgkeys in the configuration folder if unset.
-	Vault      *Vault `arg:"vault"`        // How a minion reaches Vault: url, verify, namespace, timeout and auth.
+	Vault      *Vault `arg:"vault,secret"` // How a minion reaches Vault: url, verify, namespace, timeout and auth.
 }
 
 // Vault is the vault setting.
@@ -29,10 +29,12 @@ type Vault struct {
 
 // VaultAuth says how a minion logs in to Vault.
 type VaultAuth struct {
-	Method       string `arg:"method" default:"cert" choices:"cert,approle,aws,token"`
+	Method       string `arg:"method" default:"cert" choices:"cert,approle,aws,iam,token"`
 	Mount        string `arg:"mount"` // Where the method is mounted; its name if unset.
 	Role         string `arg:"role"`
 	RoleID       string `arg:"role_id"`
+	SecretID     string `arg:"secret_id,secret"`
+	Token        string `arg:"token,secret"`
 	SecretIDFile string `arg:"secret_id_file"`
 	TokenFile    string `arg:"token_file"`
 	ServerID     string `arg:"server_id"` // The X-Vault-AWS-IAM-Server-ID header.
@@ -44,6 +46,11 @@ func (v *Vault) DecodeArg(given value.Value, _ string) error {
 	settings, ok := given.(*value.Map)
 	if !ok {
 		return errors.New("want a mapping with url and auth")
+	}
+	if server, ok := settings.At("server").(*value.Map); ok { // As Salt's Vault extension has it.
+		settings = settings.Clone()
+		settings.Delete("server")
+		settings.Update(server)
 	}
 	if err := args.Bind(v, nil, settings); err != nil {
 		return err
@@ -57,11 +64,20 @@ func (v *Vault) DecodeArg(given value.Value, _ string) error {
 	case strings.EqualFold(v.Verify, "true"):
 		v.Verify = ""
 	}
+	if v.Auth.Method == "iam" {
+		v.Auth.Method = "aws"
+	}
 	switch {
+	case v.Auth.Token != "" && v.Auth.TokenFile != "", v.Auth.SecretID != "" && v.Auth.SecretIDFile != "":
+		return errors.New("auth: give a credential or its file, not both")
+	case v.Auth.Method != "token" && v.Auth.Token+v.Auth.TokenFile != "":
+		return errors.New("auth: a token needs method: token")
+	case v.Auth.Method != "approle" && v.Auth.RoleID+v.Auth.SecretID+v.Auth.SecretIDFile != "":
+		return errors.New("auth: role_id and a secret id need method: approle")
 	case v.Auth.Method == "approle" && v.Auth.RoleID == "":
 		return errors.New("auth: the approle method needs role_id")
-	case v.Auth.Method == "token" && v.Auth.TokenFile == "":
-		return errors.New("auth: the token method needs token_file")
+	case v.Auth.Method == "token" && v.Auth.Token+v.Auth.TokenFile == "":
+		return errors.New("auth: the token method needs token_file or token")
 	}
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 type settings struct {
 	role     Role
 	file     string
+	files    []string // Those that file includes.
 	given    *value.Map
 	warnings diag.List
 }
@@ -70,6 +71,7 @@ func (s *settings) bind(target any, common *Common) error {
 		opts.Set("saltenv", common.Saltenv)
 	}
 	common.Dir, common.Opts, common.Warnings = filepath.Dir(s.file), opts, s.warnings
+	common.Files = append([]string{s.file}, s.files...)
 	return nil
 }
 

@@ -136,9 +136,11 @@ func (c *Call) apply(callee value.Value) (value.Value, error) {
 }
 
 func (c *Call) applyPlainly(callee value.Value) (result value.Value, err error) {
+	if m, ok := callee.(*macro); ok {
+		return m.invoke(c)
+	}
+	c.forceArguments()
 	switch callee := callee.(type) {
-	case *macro:
-		return callee.invoke(c)
 	case invoker:
 		if result, err = callee.invoke(c); err == nil {
 			return result, c.frame.account(result)
@@ -212,7 +214,9 @@ func (c *Call) filter(isTest bool) (value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.implicit = 1
+	if c.implicit = 1; !isTest {
+		c.forceItems()
+	}
 	return c.apply(callee)
 }
 

@@ -36,9 +36,11 @@ type Environment struct {
 	Guide          Guide  // Set if some values may be stand-ins.
 	Shield         Shield // Set if values must not be printed as they are.
 	OnRandom       func() // If set, it is told when a template draws a random number, so that the output is not reused.
-	Unmapped       bool   // Output.Map names only the file, which saves memory. What Rendered gives is still mapped.
-	Cache          *Cache // May be nil.
-	MaxSteps       int    // If 0, DefaultMaxSteps.
+	// PrintBytes, if set, may give the text to print for bytes, in place of Python's b'...'.
+	PrintBytes func(value.Bytes) (string, bool)
+	Unmapped   bool   // Output.Map names only the file, which saves memory. What Rendered gives is still mapped.
+	Cache      *Cache // May be nil.
+	MaxSteps   int    // If 0, DefaultMaxSteps.
 }
 
 // Loader finds the templates that import, include and extends name.

@@ -262,6 +262,7 @@ func joinTexts(c *Call) (value.Value, error) {
 	if err := c.Unpack("value", &separator, "iterable", &items); err != nil {
 		return nil, err
 	}
+	items = forced(items)
 	if i := slices.IndexFunc(items, func(item value.Value) bool { return !isString(item) }); i >= 0 {
 		return nil, cmp.Or[error](defined(items[i]),
 			errorf("join needs strings, but item %d is of type %s", i, value.TypeName(items[i])).WithHelp("the join filter takes any values"))

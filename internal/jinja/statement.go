@@ -92,6 +92,11 @@ func (f *frame) print(n *syntax.Print) error {
 	if err != nil {
 		return f.fail(n.Value, err)
 	}
+	if data, ok := v.(value.Bytes); ok && f.env.PrintBytes != nil {
+		if own, ok := f.env.PrintBytes(data); ok {
+			return f.write(own, segment{from: n.Span})
+		}
+	}
 	f.doubtPrinted(n, text)
 	if f.env.Shield != nil {
 		text = f.env.Shield.Print(v, text)

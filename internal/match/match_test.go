@@ -32,7 +32,7 @@ func sampleGroups() *value.Map {
 
 func TestEachKindMatchesAsSaltDoes(t *testing.T) {
 	for kind, cases := range map[Kind]struct{ yes, no []string }{
-		Glob: {[]string{"*", "web0?.*", "web01.example.test", "[uvw]eb*"}, []string{"web01", "WEB*"}},
+		Glob: {[]string{"*", "web0?.*", "web01.example.test", "[uvw]eb*", "T@pp_role:d*"}, []string{"web01", "WEB*", "T@pp_role:web"}},
 		List: {[]string{"a,web01.example.test", "a, web01.example.test"}, []string{"web01", "web*"}},
 		PCRE: {[]string{`web\d+`, `(?!db).*test$`}, []string{"example"}},
 		Grain: {

@@ -40,6 +40,10 @@ func (p *parser) parse(text string, kind Kind, delimiter string) (node, error) {
 		test, err := regexpTest(text, 0)
 		return idPattern{test}, err
 	case Glob:
+		// Otherwise a host could match by taking the expression as its name.
+		if fact, ok := strings.CutPrefix(text, "T@"); ok && strings.Contains(fact, delimiter) && !strings.Contains(fact, " ") {
+			return parseData(fact, Trusted, delimiter)
+		}
 		if !glob.IsPattern(text) {
 			return newIDList(text), nil
 		}

@@ -28,6 +28,7 @@ func (r *rendering) jinja(ctx context.Context, file *diag.File) (jinja.Output, e
 		Loader: &importer{rendering: r, folder: folderOf(r.Name)}, Globals: globals,
 		Filters: saltFilters(), TakeUndefined: filters.TakeUndefined(), Tests: filters.Tests(),
 		Tags: saltTags(), Cache: r.scope.Templates, Unmapped: !r.inPipeline, OnRandom: r.scope.Observe, Guide: r.scope.Offline,
+		PrintBytes: r.printSecretBytes,
 	}
 	if r.shield != nil {
 		env.Shield = r.shield

@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"encoding/base64"
 	"strings"
 
 	"github.com/natron-cm/natron/internal/call"
@@ -45,4 +46,16 @@ func OpenSecrets(ctx context.Context, s *call.Scope, text string, data value.Val
 		return v
 	})
 	return whole.Items[0], problems.Err()
+}
+
+// printSecretBytes keeps a binary secret's bytes: as they are in a file, and as a YAML scalar in an SLS.
+// Other bytes print as in Python.
+func (r *rendering) printSecretBytes(data value.Bytes) (string, bool) {
+	if r.scope.Secrets.InValue(data) < secret.Marked {
+		return "", false
+	}
+	if r.inPipeline {
+		return "!!binary " + base64.StdEncoding.EncodeToString([]byte(data)), true
+	}
+	return string(data), true
 }

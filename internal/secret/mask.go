@@ -127,7 +127,7 @@ func (m masker) maskKey(key value.Value) (value.Value, bool) {
 	if SuggestsSecret(key) {
 		m.from = max(m.from, Marked)
 	}
-	if masked := m.set.replacer(m.from).Replace(name); masked != name {
+	if masked := m.set.within(name, m.from); masked != name {
 		return masked, true
 	}
 	return key, false

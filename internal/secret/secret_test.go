@@ -67,3 +67,25 @@ func TestLogsAreMasked(t *testing.T) {
 		t.Error(out)
 	}
 }
+
+func TestASecretIsMaskedInURLsMarkupAndOtherCases(t *testing.T) {
+	set := &Set{}
+	set.Add("p@s/s w<rd", Marked)
+	for _, written := range []string{"p%40s/s%20w%3Crd", "p%40s%2Fs%20w%3Crd", "p%40s%2Fs+w%3Crd", "p@s/s w&lt;rd", "P@S/S W<RD", "cEBzL3MgdzxyZAo="} {
+		if got := set.Text("(" + written + ")"); got != "("+Mask+")" {
+			t.Errorf("%s became %s", written, got)
+		}
+	}
+}
+
+func TestAShortMarkedSecretIsMaskedAsAWord(t *testing.T) {
+	set := &Set{}
+	set.Add("xy", Marked)
+	set.Add(value.MapOf("tls", "no"), Fetched)
+	if got := set.Text("pw=xy xy proxy xyz no"); got != "pw=******** ******** proxy xyz no" {
+		t.Errorf("got %s", got)
+	}
+	if set.In("pw=xy\n") != Marked || set.In("proxy no") != None {
+		t.Error("a file's level does not go by whole words")
+	}
+}

@@ -6,7 +6,9 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/hex"
+	"html"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -39,12 +41,17 @@ const (
 type Set struct {
 	mutex     sync.Mutex
 	whole     map[string]Level
+	words     map[string]Level // Marked secrets too short to look for but as whole words.
 	highest   Level
 	replacers [Fetched + 1]*strings.Replacer // Each masks its level and those above. Made on first use.
 }
 
 // Add makes every text in v a secret.
 func (s *Set) Add(v value.Value, level Level) {
+	// The short parts of a structure, such as "no" or "tcp", are rarely what makes it secret.
+	if text, ok := v.(string); ok && level >= Marked {
+		s.addWord(strings.TrimSpace(text), level)
+	}
 	value.Walk(value.NewList(value.Copy(v)), func(_, leaf value.Value, _ *value.Origin) value.Value {
 		switch leaf := leaf.(type) {
 		case nil, bool, value.Object:
@@ -73,8 +80,11 @@ func (s *Set) addText(text string, level Level) {
 // Include adds the secrets of another set.
 func (s *Set) Include(other *Set) {
 	other.mutex.Lock()
-	theirs := maps.Clone(other.whole)
+	theirs, words := maps.Clone(other.whole), maps.Clone(other.words)
 	other.mutex.Unlock()
+	for word, level := range words {
+		s.addWord(word, level)
+	}
 	for text, level := range theirs {
 		s.addText(text, level)
 	}
@@ -126,7 +136,7 @@ func (s *Set) InValue(v value.Value) Level {
 // In returns the highest level of the secrets that a file's content holds.
 func (s *Set) In(content string) Level {
 	for level := s.Highest(); level > None; level-- {
-		if s.is(content) == level || s.is(strings.TrimSuffix(content, "\n")) == level || s.replacer(level).Replace(content) != content {
+		if s.is(content) == level || s.is(strings.TrimSuffix(content, "\n")) == level || s.within(content, level) != content {
 			return level
 		}
 	}
@@ -140,7 +150,12 @@ func (s *Set) text(text string, from Level) string {
 	if s.is(text) >= max(from, Marked) {
 		return Mask
 	}
-	return s.replacer(from).Replace(text)
+	return s.within(text, from)
+}
+
+// within masks the secrets that are part of a text.
+func (s *Set) within(text string, from Level) string {
+	return s.maskWords(s.replacer(from).Replace(text), from)
 }
 
 func (s *Set) is(text string) Level {
@@ -161,6 +176,9 @@ func (s *Set) replacer(from Level) *strings.Replacer {
 			for _, form := range forms(text) {
 				found[form] = true
 			}
+			if level > Guessed && len(text) >= shortestGuessed {
+				found[strings.ToUpper(text)], found[strings.ToLower(text)] = true, true
+			}
 		}
 	}
 	// A Replacer prefers the pair that comes first.
@@ -180,8 +198,12 @@ func forms(text string) []string {
 	all := []string{
 		text, unquoted(string(json)), unquoted(string(asciiJSON)), unquoted(value.Repr(text)), unquoted(value.Repr(value.Bytes(text))[1:]),
 		strings.ReplaceAll(text, "'", "''"), strings.ReplaceAll(text, "'", `'"'"'`), hex.EncodeToString([]byte(text)),
-		base64.StdEncoding.EncodeToString([]byte(text)),
+		base64.StdEncoding.EncodeToString([]byte(text)), base64.StdEncoding.EncodeToString([]byte(text + "\n")),
+		base64.RawURLEncoding.EncodeToString([]byte(text)), html.EscapeString(text),
 	}
+	query := url.QueryEscape(text)
+	quoted := strings.ReplaceAll(query, "+", "%20")
+	all = append(all, query, quoted, strings.ReplaceAll(quoted, "%2F", "/"))
 	if yaml, err := saltyaml.Dump(text, saltyaml.Style{}); err == nil && yaml[0] == '"' {
 		all = append(all, unquoted(strings.TrimSpace(yaml)))
 	}

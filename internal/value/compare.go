@@ -49,6 +49,7 @@ func compare(a, b Value, depth int) (int, error) {
 	if depth > MaxDepth {
 		return 0, ErrTooDeep
 	}
+	a, b = Forced(a), Forced(b)
 	switch a := a.(type) {
 	case string:
 		if b, ok := b.(string); ok {

@@ -21,6 +21,12 @@ func storeOptions(cfg *config.Master) (snapshot.Options, error) {
 // private lists what no link may lead to.
 func private(cfg *config.Master) []string {
 	paths := []string{cfg.PKIDir, cfg.CacheDir, cfg.SockDir, cfg.LogFile, cfg.AuditPath(), cfg.APICertificatePath(), cfg.AgeKeyPath(), cfg.GPGKeyDir}
+	paths = append(paths, cfg.Files...)
+	for _, path := range []string{cfg.ExternalNodes, cfg.AutosignPolicy, cfg.AutosignFile, cfg.AutorejectFile} {
+		if path != "" {
+			paths = append(paths, cfg.InDir(path))
+		}
+	}
 	for _, root := range cfg.PillarRoots {
 		paths = append(paths, root.Folders...)
 	}

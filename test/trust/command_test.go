@@ -87,7 +87,7 @@ func exerciseKeyCommand(m *master, finger string) {
 	m.want("", "-f web1", 0, "Accepted Keys:\nweb1:  "+finger+"\n")
 	m.want("", "-A --include-all -yq", 0, "")
 	m.want("", "-l acc", 0, "Accepted Keys:\ndb\nweb1\nweb2\n")
-	for _, misuse := range []string{"-l sleeping", "frobnicate", "accept", "-A -D", "-d web1 web2", "list --ttl 1h", "accept x --only accepted", "--gen-keys x"} {
+	for _, misuse := range []string{"-l sleeping", "frobnicate", "accept", "-A -D", "accept --all web1", "token --all", "-d web1 web2", "list --ttl 1h", "accept x --only accepted", "--gen-keys x"} {
 		m.want("", misuse, cli.ExitUsage, "")
 	}
 	if role := m.printed("show db", "minions:db:trusted:pp_role"); role != "db\nweb3" {

@@ -43,6 +43,7 @@ func Command() *urfave.Command {
 			cli.Text("delete d", "delete the keys that match `GLOB`"), cli.Switch("delete-all D", "delete all keys"),
 			cli.Text("finger f", "print the fingerprints that match `GLOB`"), cli.Switch("finger-all F", "print all fingerprints"),
 			cli.Text("print p", "print the public keys that match `GLOB`"), cli.Switch("print-all P", "print all public keys"),
+			cli.Switch("all", "stands for the NAME '*'"),
 			cli.Switch("include-all", "accept rejected keys too, or reject accepted ones"),
 			cli.Switch("include-accepted", "reject accepted keys too"),
 			cli.Switch("include-rejected", "accept rejected keys too"),
@@ -148,6 +149,12 @@ func (s *session) chooseVerb() (verb, error) {
 		return verb{}, cli.Usagef("%s and %s cannot be done at once; quote a glob, or separate names with commas", given[0][0], given[1][0])
 	}
 	s.verb, s.operands = given[0][0], given[0][1:]
+	if s.Bool("all") {
+		if len(s.operands) > 0 {
+			return verb{}, cli.Usagef("give --all or a name, not both")
+		}
+		s.operands = []string{"*"}
+	}
 	v, known := verbs()[s.verb]
 	switch {
 	case !known:

@@ -66,7 +66,10 @@ func login(ctx context.Context, client *api.Client, auth config.VaultAuth) (err 
 	credentials := map[string]string{}
 	switch auth.Method {
 	case "token":
-		token, err := readCredential(auth.TokenFile)
+		token := auth.Token
+		if token == "" {
+			token, err = readCredential(auth.TokenFile)
+		}
 		client.SetToken(token)
 		return err
 	case "cert":
@@ -74,6 +77,8 @@ func login(ctx context.Context, client *api.Client, auth config.VaultAuth) (err 
 	case "approle":
 		if credentials["role_id"] = auth.RoleID; auth.SecretIDFile != "" {
 			credentials["secret_id"], err = readCredential(auth.SecretIDFile)
+		} else if auth.SecretID != "" {
+			credentials["secret_id"] = auth.SecretID
 		}
 	case "aws":
 		credentials, err = signedIdentity(ctx, auth)

@@ -230,7 +230,7 @@ func (f *flattener) add(v value.Value, depth int) error {
 		return errTooMany
 	}
 	for _, item := range items {
-		switch {
+		switch item := value.Forced(item); {
 		case !f.keepNulls && (item == nil || item == "None" || item == "null"):
 		case depth >= f.levels || !isIterable(item):
 			f.items = append(f.items, item)
