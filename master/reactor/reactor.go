@@ -1,0 +1,251 @@
+// Package reactor owns the master's reactions to events: which SLS files an event sets off, and what they order.
+package reactor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/diag"
+	"github.com/natron-cm/natron/internal/glob"
+	"github.com/natron-cm/natron/internal/render"
+	"github.com/natron-cm/natron/internal/tree"
+	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/master/events"
+	"github.com/natron-cm/natron/master/gitroots"
+)
+
+const (
+	// renderers is how many events are worked on at once.
+	renderers = 8
+	// A runner may take long, so it does not hold up the next event. These bound how many are under way.
+	runners       = 256
+	runnersOfLane = 8
+)
+
+// Rule is one entry of the reactor setting.
+type Rule struct {
+	Pattern string
+	Files   []string // Each is a salt:// name or an absolute path, which may be a glob.
+}
+
+// Rules reads the reactor setting.
+func Rules(setting value.Value) (rules []Rule, err error) {
+	listed := call.ListedRequest("", setting)
+	entries := listed.Kwargs.Entries()
+	if items, ok := value.Sequence(setting); ok && len(listed.Args) == 0 { // A tag may be listed twice.
+		entries = nil
+		for _, item := range items {
+			entries = append(entries, item.(*value.Map).Entries()...)
+		}
+	} else if len(listed.Args) > 0 {
+		return nil, errors.New(`setting "reactor": want a list of tags, each with a list of SLS files`)
+	}
+	for _, e := range entries {
+		rule, files := Rule{Pattern: value.Str(e.Key)}, call.ListedRequest("", e.Value)
+		for _, file := range files.Args {
+			name := value.Str(file)
+			if _, _, inTree := tree.ParseURL(name); !inTree && !filepath.IsAbs(name) {
+				return nil, diag.Errorf(e.Origin.Pos(), `setting "reactor": %q is neither a salt:// name nor an absolute path`, name)
+			}
+			rule.Files = append(rule.Files, name)
+		}
+		if len(rule.Files) == 0 || files.Kwargs.Len() > 0 {
+			return nil, diag.Errorf(e.Origin.Pos(), `setting "reactor": the tag %q needs a list of SLS files`, rule.Pattern)
+		}
+		rules = append(rules, rule)
+	}
+	return rules, nil
+}
+
+// Reactor reacts to events. Each minion's wait in a lane of their own and are
+// taken in order, so a minion that sends many delays only its own reactions.
+type Reactor struct {
+	Rules []Rule
+	Name  string // As an operator. The start of its own jobs, and its own runner calls, set nothing off.
+	Log   *slog.Logger
+	// Scope gives the world of one event's files, which must be shielded and have a Fleet.
+	Scope func(context.Context) (*call.Scope, error)
+	// Start starts a job, and does not wait for it.
+	Start func(context.Context, call.FleetJob) error
+
+	rendering, running chan struct{}
+	work               sync.WaitGroup
+	mu                 sync.Mutex
+	lanes              map[string]*lane
+}
+
+type lane struct {
+	events.Queue
+	busy    bool // Guarded by the Reactor's lock.
+	running chan struct{}
+}
+
+// Listen reacts to a bus's events until ctx ends. The caller must then call wait.
+func (r *Reactor) Listen(ctx context.Context, bus *events.Bus) (wait func()) {
+	r.rendering, r.running, r.lanes = make(chan struct{}, renderers), make(chan struct{}, runners), map[string]*lane{}
+	stop := bus.Listen(func(tag string) bool { return len(r.filesFor(tag)) > 0 }, func(e events.Event) { r.take(ctx, e) })
+	return func() {
+		stop()
+		r.mu.Lock() // A take that is under way ends first, and a later one sees that ctx has ended.
+		r.lanes = nil
+		r.mu.Unlock()
+		r.work.Wait()
+	}
+}
+
+func (r *Reactor) filesFor(tag string) (files []string) {
+	for _, rule := range r.Rules {
+		if glob.Match(rule.Pattern, tag) {
+			for _, file := range rule.Files {
+				if !slices.Contains(files, file) {
+					files = append(files, file)
+				}
+			}
+		}
+	}
+	return files
+}
+
+func (r *Reactor) take(ctx context.Context, e events.Event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if e.Operator == r.Name || ctx.Err() != nil {
+		return
+	}
+	l := r.lanes[e.Minion]
+	if l == nil {
+		l = &lane{running: make(chan struct{}, runnersOfLane)}
+		r.lanes[e.Minion] = l
+	}
+	if l.Add(e); !l.busy {
+		l.busy = true
+		r.work.Go(func() { r.follow(ctx, l, e.Minion) })
+	}
+}
+
+func (r *Reactor) follow(ctx context.Context, l *lane, minion string) {
+	for {
+		r.mu.Lock()
+		batch, missed := l.Drain()
+		l.busy = len(batch) > 0
+		r.mu.Unlock()
+		if missed > 0 {
+			r.Log.Warn("the reactor has fallen behind, and dropped events", "minion", minion, "events", missed)
+		}
+		if len(batch) == 0 {
+			return
+		}
+		for _, e := range batch {
+			r.react(ctx, l, e)
+		}
+	}
+}
+
+func acquire(ctx context.Context, places chan struct{}) bool {
+	select {
+	case places <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (r *Reactor) react(ctx context.Context, l *lane, e events.Event) {
+	if ctx.Err() != nil || !acquire(ctx, r.rendering) {
+		return
+	}
+	s, err := r.Scope(ctx)
+	var reactions []reaction
+	if err == nil {
+		reactions, err = r.render(ctx, s, e)
+	}
+	<-r.rendering
+	report := func(id string, err error) {
+		if err != nil && ctx.Err() == nil {
+			text := err.Error()
+			if s != nil {
+				text = s.Secrets.Text(text)
+			}
+			r.Log.Error("a reaction has failed", "tag", e.Tag, "reaction", id, "error", text)
+		}
+	}
+	report("", err)
+	for _, order := range reactions {
+		if order.job != nil {
+			report(order.id, r.Start(ctx, *order.job))
+		} else if acquire(ctx, l.running) && acquire(ctx, r.running) {
+			r.work.Go(func() {
+				defer func() { <-l.running; <-r.running }()
+				result, err := s.Fleet.Call(ctx, order.runner)
+				if err == nil && result.Retcode != 0 {
+					err = fmt.Errorf("%s: %.2000s", order.runner.Function, value.Str(result.Value))
+				}
+				report(order.id, err)
+			})
+		}
+	}
+}
+
+// render returns the reactions of each file that is right, and the problems of the others.
+func (r *Reactor) render(ctx context.Context, s *call.Scope, e events.Event) (reactions []reaction, err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("the reactor hit a fault in Natron: %v", fault)
+		}
+	}()
+	var problems []error
+	for _, name := range r.filesFor(e.Tag) {
+		files, err := locate(ctx, s, name)
+		problems = append(problems, err)
+		for _, file := range files {
+			found, err := renderFile(ctx, s, file, e)
+			reactions, problems = append(reactions, found...), append(problems, err)
+		}
+	}
+	return reactions, errors.Join(problems...)
+}
+
+func renderFile(ctx context.Context, s *call.Scope, file render.File, e events.Event) ([]reaction, error) {
+	data, err := e.Data.Map()
+	if err != nil {
+		return nil, err
+	}
+	file.Vars = value.MapOf("tag", e.Tag, "data", data)
+	rendered, err := render.SLS(ctx, s, file)
+	if err != nil {
+		return nil, err
+	}
+	return readReactions(rendered, file.Name, data.Text("id"))
+}
+
+// locate finds a rule's files. One outside the file roots can import its neighbours, and from the file roots.
+func locate(ctx context.Context, s *call.Scope, name string) (files []render.File, err error) {
+	if inTree, saltenv, ok := tree.ParseURL(name); ok {
+		served, err := s.Tree(ctx, saltenv)
+		if err != nil {
+			return nil, err
+		}
+		return []render.File{{Tree: served, Saltenv: cmp.Or(saltenv, s.Saltenv), Name: inTree}}, nil
+	}
+	paths, err := filepath.Glob(name)
+	if err == nil && len(paths) == 0 {
+		err = fmt.Errorf("%s: %w", name, os.ErrNotExist)
+	}
+	for _, path := range paths {
+		roots := gitroots.Overlay([]tree.Root{{Environment: "base", Folders: []string{filepath.Dir(path)}}}, s.Config.FileRoots)
+		around, err := tree.Local(roots).Tree(ctx, "base")
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, render.File{Tree: around, Saltenv: "base", Name: filepath.Base(path)})
+	}
+	return files, err
+}
