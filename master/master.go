@@ -19,6 +19,7 @@ import (
 	"github.com/natron-cm/natron/master/gitroots"
 	"github.com/natron-cm/natron/master/jobs"
 	"github.com/natron-cm/natron/master/keys"
+	"github.com/natron-cm/natron/master/orchestrate"
 	"github.com/natron-cm/natron/master/registry"
 	"github.com/natron-cm/natron/master/runners"
 	"github.com/natron-cm/natron/master/trust"
@@ -38,6 +39,7 @@ type master struct {
 	files      *fileserver.Server
 	jobs       *jobs.Engine
 	trimmer    *idle.Trimmer
+	reacting
 }
 
 // routes is every request that the master takes. Any other is refused.
@@ -54,7 +56,12 @@ func (m *master) routes() []transport.Route {
 		transport.Allow(minion, wire.SayAlive, acknowledging(m.alive)),
 		transport.Allow(minion, wire.Report, acknowledging(m.jobs.Progress)),
 		transport.Allow(minion, wire.Return, acknowledging(m.jobs.Return)),
+		transport.Allow(minion, wire.SendEvent, m.takeEvent),
+		transport.Allow(minion, wire.GetDuties, m.duties),
+		transport.Allow(minion, wire.ChangeMine, m.changeMine),
+		transport.Allow(minion, wire.ReadMine, m.readMine),
 
+		transport.Allow(operator, wire.ReadEvents, m.streams.Read),
 		transport.Allow(operator, wire.SubmitJob, m.submit),
 		transport.Allow(operator, wire.WatchJob, m.watch),
 		transport.Allow(operator, wire.CallRunner, m.callRunner),
@@ -75,8 +82,8 @@ func Run(ctx context.Context, cfg *config.Master, log *slog.Logger) error {
 			}
 		},
 		KeyChanged: func(change keys.Change) {
-			if m := whole.Load(); m != nil && change.Revoked {
-				m.dismiss(change.ID)
+			if m := whole.Load(); m != nil {
+				m.keyChanged(change)
 			}
 		},
 	})
@@ -87,7 +94,7 @@ func Run(ctx context.Context, cfg *config.Master, log *slog.Logger) error {
 
 	m := &master{
 		cfg: cfg, log: log, authority: authority, registry: authority.Registry, trimmer: idle.NewTrimmer(400*time.Millisecond, 16<<20),
-		functions: catalog.Functions(), runners: call.NewTable(runners.Functions(), trust.Functions(), gitroots.Functions()),
+		functions: catalog.Functions(), runners: call.NewTable(runners.Functions(), trust.Functions(), gitroots.Functions(), orchestrate.Functions()),
 	}
 	if m.roots, err = gitroots.New(cfg, log); err != nil {
 		return err
@@ -103,6 +110,9 @@ func Run(ctx context.Context, cfg *config.Master, log *slog.Logger) error {
 	if m.classifier, err = classify.New(cfg, authority.Keys, m.registry, m.roots, m.functions, log); err != nil {
 		return err
 	}
+	if err := m.openReacting(); err != nil {
+		return err
+	}
 	conn := transport.Listen(authority.Conn(), log)
 	m.jobs = jobs.New(conn, m.registry, log)
 	defer m.jobs.Close()
@@ -110,6 +120,7 @@ func Run(ctx context.Context, cfg *config.Master, log *slog.Logger) error {
 	if err := conn.Serve(m.routes(), transport.Hooks{Bounced: m.bounced, Busy: m.trimmer.Busy}); err != nil {
 		return err
 	}
+	defer m.startReacting(ctx)()
 	whole.Store(m)
 	authority.Admit()
 	log.Info("the master is ready", "address", authority.Addr())

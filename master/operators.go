@@ -54,7 +54,7 @@ func (m *master) watch(ctx context.Context, from transport.Address, request wire
 	return m.jobs.Watch(ctx, from.Principal, request)
 }
 
-func (m *master) callRunner(ctx context.Context, _ transport.Address, packed wire.Call) (wire.Answer, error) {
+func (m *master) callRunner(ctx context.Context, from transport.Address, packed wire.Call) (wire.Answer, error) {
 	request, err := packed.Request()
 	if err != nil {
 		return wire.Answer{}, err
@@ -66,5 +66,5 @@ func (m *master) callRunner(ctx context.Context, _ transport.Address, packed wir
 	})
 	runners.Master{Registry: m.registry, Classifier: m.classifier}.Attach(scope)
 	m.roots.Attach(scope)
-	return wire.PackAnswer(scope.Execute(m.authority.Context(ctx), request)), nil
+	return wire.PackAnswer(m.orchestrator.Execute(m.authority.Context(ctx), from, scope, request)), nil
 }

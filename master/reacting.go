@@ -11,6 +11,7 @@ import (
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/master/classify"
 	"github.com/natron-cm/natron/master/events"
+	"github.com/natron-cm/natron/master/keys"
 	"github.com/natron-cm/natron/master/mine"
 	"github.com/natron-cm/natron/master/orchestrate"
 	"github.com/natron-cm/natron/master/reactor"
@@ -57,7 +58,9 @@ func (m *master) openReacting() (err error) {
 	return err
 }
 
-func own(name string) transport.Address { return transport.Address{Principal: transport.Operator(name)} }
+func own(name string) transport.Address {
+	return transport.Address{Principal: transport.Operator(name)}
+}
 
 // startReacting runs the reactor and the schedule until stop is called.
 func (m *master) startReacting(ctx context.Context) (stop func()) {
@@ -139,6 +142,15 @@ func endOf(event wire.Event) call.End {
 		end.Result = result
 	}
 	return end
+}
+
+func (m *master) keyChanged(change keys.Change) {
+	if change.Revoked {
+		m.dismiss(change.ID)
+		m.mine.Forget(change.ID)
+		m.intake.Forget(change.ID)
+	}
+	m.bus.KeyChanged(change)
 }
 
 func (m *master) takeEvent(_ context.Context, from transport.Address, sent wire.Sent) (wire.Empty, error) {

@@ -3,6 +3,7 @@ package minion
 import (
 	"context"
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/value"
@@ -21,6 +22,7 @@ type member struct {
 	link     *link.Link
 	files    *remote.Cache
 	daemon   bool
+	duties   atomic.Pointer[duties] // Nil unless it is a daemon.
 }
 
 // join enrols the host if need be. A daemon, which is a member with routes, waits until it is accepted.
@@ -61,6 +63,7 @@ func (m *member) refreshGrains(ctx context.Context) error {
 // execute runs a job with what it brought, and asks the master for whatever else it turns out to need.
 func (m *member) execute(ctx context.Context, job wire.Job, request call.Request, progress func(string, *value.Map)) call.Result {
 	setup := m.setup(progress)
+	setup.Uplink = uplink{m}
 	if m.cfg.FileClient == "local" { // As in Salt, such a daemon takes only its orders from the master.
 		setup.GrainsChanged = m.refreshGrains
 		return m.executeLocal(ctx, setup, request)

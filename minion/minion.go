@@ -31,6 +31,9 @@ func Run(ctx context.Context, cfg *config.Minion, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
+	if err := checkDuties(h); err != nil {
+		return err
+	}
 	d := &daemon{trimmer: idle.NewTrimmer(time.Second, 4<<20)}
 	d.member, err = join(ctx, h, []transport.Route{
 		transport.Obey(wire.StartJob, func(job wire.Job) error { return d.start(ctx, job) }),
@@ -45,6 +48,7 @@ func Run(ctx context.Context, cfg *config.Minion, log *slog.Logger) error {
 	defer d.jobs.Wait()
 	d.jobs.Go(func() { d.trimmer.Run(ctx) })
 	d.jobs.Go(func() { d.identity.Maintain(ctx) })
+	d.jobs.Go(d.startDuties(ctx))
 	d.link.Keep(ctx)
 	return nil
 }

@@ -2,8 +2,10 @@ package call
 
 import (
 	"context"
+	"strings"
 	"time"
 
+	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -58,6 +60,17 @@ type FleetJob struct {
 	Batch        string        // How many run it at once, as N or N%; all if "".
 	Subset       int           // If set, only this many run it.
 	Failhard     bool          // Whether a batch stops at its first failure.
+}
+
+// Aim sets the target from a list of words. Several are names, unless the job has another Kind.
+func (j *FleetJob) Aim(words []args.Text) {
+	names := make([]string, len(words))
+	for i, word := range words {
+		names[i] = string(word)
+	}
+	if j.Target = strings.Join(names, ","); len(names) > 1 && j.Kind == "" {
+		j.Kind = "list"
+	}
 }
 
 // End is how a job ended on one minion.

@@ -81,18 +81,24 @@ func (s *Scope) invoke(ctx context.Context, request Request) (Result, error) {
 	if f.Effect != Computes {
 		s.Observe()
 	}
+	if action, ok := target.(Action); ok {
+		return s.Perform(ctx, action)
+	}
+	return s.nest(func() (value.Value, error) { return target.(Query).Call(ctx, s) })
+}
+
+// Perform runs an action whose arguments are already filled in.
+func (s *Scope) Perform(ctx context.Context, action Action) (Result, error) {
+	return s.nest(func() (value.Value, error) { return action.Run(ctx, s, s.writer) })
+}
+
+func (s *Scope) nest(function func() (value.Value, error)) (Result, error) {
 	outer := *s.retcode
 	defer s.SetRetcode(outer)
 	s.SetRetcode(0)
 	s.depth++
 	defer func() { s.depth-- }()
-	var answer value.Value
-	switch target := target.(type) {
-	case Action:
-		answer, err = target.Run(ctx, s, s.writer)
-	case Query:
-		answer, err = target.Call(ctx, s)
-	}
+	answer, err := function()
 	return Result{Value: answer, Retcode: *s.retcode}, err
 }
 

@@ -87,8 +87,10 @@ func expectations(header string, files map[string]string) (all []expectation) {
 func TestEachMistakeIsReportedOnceAtItsLine(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/*.txt")
 	saved := map[string]func(string) string{
-		"plain":   func(text string) string { return text },
-		"windows": func(text string) string { return "\ufeff" + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\r\n") },
+		"plain": func(text string) string { return text },
+		"windows": func(text string) string {
+			return "\ufeff" + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\r\n")
+		},
 	}
 	for _, path := range paths {
 		for form, save := range saved {

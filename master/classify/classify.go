@@ -25,6 +25,9 @@ import (
 
 // Classifier is safe for concurrent use.
 type Classifier struct {
+	// Uplink, if set before first use, lets a host's pillar files read the mine.
+	Uplink func(id string) call.Uplink
+
 	cfg       *config.Master
 	keys      *keys.Store
 	registry  *registry.Registry

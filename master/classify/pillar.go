@@ -84,6 +84,9 @@ func (r Round) compile(ctx context.Context, p *Placed, grains *value.Map) (c com
 		Pillars:   func(context.Context, string) (*value.Map, error) { return value.NewMap(0), nil },
 		Functions: r.functions, Templates: &r.templates, Runner: command.System{}, Log: r.log,
 	})
+	if r.Uplink != nil {
+		scope.Uplink = r.Uplink(p.ID)
+	}
 	data, err := pillar.Compile(ctx, scope, pillar.Request{
 		Trees: r.trees, External: git.trees, Cache: &r.rendered, PinID: true, Reads: c.reads,
 		Pillarenv: p.chosen.Pillarenv, Saltenv: p.chosen.Saltenv, Classifier: p.parameters,

@@ -74,9 +74,6 @@ func (b *Bus) Publish(tag string, origin Origin, data func() *value.Map) {
 	}
 }
 
-// trimmed takes the place of a value that would make an event too large, as in Salt.
-const trimmed = "VALUE_TRIMMED"
-
 // envelope is the room for what the master adds to a minion's data.
 const envelope = 4 << 10
 
@@ -88,7 +85,7 @@ func (b *Bus) pack(data *value.Map) wire.Data {
 	}
 	for _, e := range data.Entries() {
 		if part, err := wire.Pack(e.Value); err != nil || len(part) > b.maxSize/data.Len() {
-			data.Set(e.Key, trimmed)
+			data.Set(e.Key, wire.Trimmed)
 		}
 	}
 	packed, _ = wire.Pack(data) // Each of its values has just been encoded.

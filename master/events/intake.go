@@ -63,8 +63,8 @@ func (in *Intake) Take(minion string, sent wire.Sent) error {
 	if err != nil {
 		return err
 	}
-	if len(sent.Tag) > maxTag || !utf8.ValidString(sent.Tag) || strings.ContainsFunc(sent.Tag, unicode.IsControl) {
-		return fmt.Errorf("a tag is text of at most %d bytes, with no control characters", maxTag)
+	if err := CheckText(sent.Tag); err != nil {
+		return err
 	}
 	origin := Origin{Minion: minion}
 	wrapped := func(tag string) func() *value.Map {
@@ -134,6 +134,14 @@ func (in *Intake) admit(minion string, sent wire.Sent) (fresh bool, err error) {
 		in.Cut(minion)
 	}
 	return false, fmt.Errorf("the event is refused: a minion may send %d a second (minion_event_rate)", in.Rate)
+}
+
+// CheckText refuses what cannot be a tag, whoever sends it.
+func CheckText(tag string) error {
+	if len(tag) > maxTag || !utf8.ValidString(tag) || strings.ContainsFunc(tag, unicode.IsControl) {
+		return fmt.Errorf("a tag is text of at most %d bytes, with no control characters", maxTag)
+	}
+	return nil
 }
 
 const legacyStartTag = "minion_start"

@@ -41,7 +41,7 @@ func returnTag(job, minion string) string { return "salt/job/" + job + "/ret/" +
 
 func (b *Bus) shown(answer wire.Answer) value.Value {
 	if answer.Unmasked || len(answer.Value) > b.maxSize {
-		return trimmed
+		return wire.Trimmed
 	}
 	v, err := answer.Value.Value()
 	if err != nil {

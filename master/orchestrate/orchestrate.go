@@ -87,10 +87,11 @@ func (m *Master) Scope(ctx context.Context, from transport.Address) (*call.Scope
 		m.self = m.Config.ForHost(hostname.FQDN() + "_master")
 		m.grains, m.grainsErr = grains.Collect(context.WithoutCancel(ctx), m.self)
 	})
-	if m.grainsErr != nil {
-		return nil, m.grainsErr
+	files := m.Roots.Files(ctx)
+	if err := errors.Join(m.grainsErr, files.Err); err != nil {
+		return nil, err
 	}
-	setup := m.setup(m.Roots.Files(ctx).Roots)
+	setup := m.setup(files.Roots)
 	setup.Fleet, setup.Pillars = &fleet{Master: m, from: from}, m.pillar
 	limited := access.Of(ctx).IsLimited()
 	if limited {
@@ -138,7 +139,7 @@ func (noCommands) Run(context.Context, command.Spec) (command.Result, error) {
 	return command.Result{}, fmt.Errorf("a command on the master is %w", access.ErrDenied)
 }
 
-func (n noCommands) LookPath(string) (string, error) {
+func (noCommands) LookPath(string) (string, error) {
 	return "", fmt.Errorf("a command on the master is %w", access.ErrDenied)
 }
 

@@ -38,7 +38,7 @@ func enter(ctx context.Context, runner *call.Scope) (*call.Scope, error) {
 	c := ctx.Value(callerKey{}).(caller)
 	s, err := c.Scope(ctx, c.from)
 	if err == nil {
-		s.Secrets = runner.Secrets
+		runner.Secrets = s.Secrets
 	}
 	return s, err
 }
@@ -89,9 +89,11 @@ func (f Show) Call(ctx context.Context, runner *call.Scope) (value.Value, error)
 	if err != nil {
 		return nil, err
 	}
-	result, err := s.Perform(ctx, f.ShowSLS)
-	runner.SetRetcode(result.Retcode)
-	return value.MapOf(s.Config.ID, result.Value), err
+	shown, err := f.ShowSLS.Call(ctx, s)
+	if _, rendered := shown.(*value.Map); !rendered {
+		runner.SetRetcode(1)
+	}
+	return value.MapOf(s.Config.ID, shown), err
 }
 
 // Event prints events as they come, one to a line: the tag, a tab, and the data as JSON.

@@ -64,8 +64,8 @@ func readReactions(rendered value.Value, file, subject string) (reactions []reac
 		}
 		for name, listed := range calls.All() {
 			r, err := readReaction(call.ListedRequest(value.Str(name), listed), subject)
-			r.id, reactions = "", append(reactions, r)
-			reactions[len(reactions)-1].id = value.Str(declaration.Key)
+			r.id = value.Str(declaration.Key)
+			reactions = append(reactions, r)
 			problems.Add(declaration.Origin.Pos(), err)
 		}
 	}

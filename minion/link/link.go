@@ -83,6 +83,25 @@ func (l *Link) current() (conn *transport.Conn, replaced <-chan struct{}) {
 	return l.conn, l.next
 }
 
+// Await returns once there is a connection, or with ctx's error.
+func (l *Link) Await(ctx context.Context) error {
+	for {
+		conn, replaced := l.current()
+		if conn != nil {
+			select {
+			case <-conn.Done():
+			default:
+				return nil
+			}
+		}
+		select {
+		case <-replaced:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
 // Keep connects whenever there is no connection, until ctx ends.
 func (l *Link) Keep(ctx context.Context) {
 	conn, _ := l.current()

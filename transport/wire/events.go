@@ -11,6 +11,9 @@ const (
 // ReadEvents is an operator's request for the next events.
 const ReadEvents Verb[Listen, Heard] = "events"
 
+// Trimmed takes the place of a value that would make an event too large, as in Salt.
+const Trimmed = "VALUE_TRIMMED"
+
 // SentKind says which of a minion's tags an event gets.
 type SentKind int
 

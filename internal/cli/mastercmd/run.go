@@ -39,6 +39,9 @@ func run(c *urfave.Context) error {
 			ctx, cancel = context.WithTimeout(ctx, seconds(cfg.Timeout))
 			defer cancel()
 		}
+		if request.Function == "state.event" {
+			return followEvents(ctx, master, request, printer.Out, c.App.ErrWriter)
+		}
 		result, err := master.Run(ctx, request)
 		if err != nil {
 			return err
@@ -46,7 +49,7 @@ func run(c *urfave.Context) error {
 		if request.Function == "manage.inventory" && printer.Format == "" {
 			printer.Format = "yaml" // It is to be saved as a file.
 		}
-		if err := printer.Print(result.Value); err != nil {
+		if err := printRunner(printer, result); err != nil {
 			return err
 		}
 		return cli.Exit(result.Retcode)

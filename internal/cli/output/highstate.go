@@ -1,6 +1,7 @@
 package output
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"math"
@@ -73,7 +74,16 @@ func (p *Printer) full(out *page, s State, timed bool) {
 		field(color, "Duration", value.Str(s.fields.At("duration"))+" ms")
 	}
 	field(color, "Changes", "  ")
-	if s.Changed {
+	changes, _ := s.fields.At("changes").(*value.Map)
+	if runs, ok := changes.At("ret").(*value.Map); ok && changes.At("out") == "highstate" { // A step of an orchestration.
+		inner := p.newPage()
+		for id, run := range runs.All() {
+			p.highstate(inner, value.Str(id), run, s.Failed)
+		}
+		for line := range bytes.Lines(inner.text) {
+			out.text = append(append(out.text, strings.Repeat(" ", fieldIndent)...), line...)
+		}
+	} else if s.Changed {
 		out.nested(s.fields.At("changes"), fieldIndent, "", Cyan)
 	}
 	if warnings := s.warnings(); warnings != "" {

@@ -30,17 +30,9 @@ type Targeted struct {
 }
 
 func (t Targeted) run(ctx context.Context, fleet call.Fleet, request call.Request) ([]call.End, error) {
-	names := make([]string, len(t.Target))
-	for i, name := range t.Target {
-		names[i] = string(name)
-	}
-	if len(names) > 1 && t.Kind == "" {
-		t.Kind = "list"
-	}
-	return fleet.Run(ctx, call.FleetJob{
-		Target: strings.Join(names, ","), Kind: t.Kind, Request: request,
-		Timeout: seconds(t.Timeout), Batch: string(t.Batch), Subset: t.Subset, Failhard: t.Failhard,
-	})
+	job := call.FleetJob{Kind: t.Kind, Request: request, Timeout: seconds(t.Timeout), Batch: string(t.Batch), Subset: t.Subset, Failhard: t.Failhard}
+	job.Aim(t.Target)
+	return fleet.Run(ctx, job)
 }
 
 func (t Targeted) mayFail(minion string) bool {
@@ -49,7 +41,7 @@ func (t Targeted) mayFail(minion string) bool {
 
 func shown(end call.End) value.Value {
 	if end.Missing != "" {
-		return "Minion did not return: " + end.Missing
+		return end.Missing
 	}
 	return end.Value
 }
