@@ -15,12 +15,16 @@ import (
 // startStrict is startFleet without auto_accept. Each minion has the given grains file when it enrols.
 func startStrict(t *testing.T, settings, grains string, ids ...string) *fleet {
 	f := startMaster(t, "autosign: ['*']\n"+settings)
+	started := f.listen("salt/minion/*/start")
 	for _, id := range ids {
 		p := f.minion(id, id)
 		f.claim(id, grains)
 		p.start()
 	}
 	f.awaitUp(ids...)
+	for range ids { // By then each has asked for its pillar, so no test counts that.
+		started()
+	}
 	return f
 }
 

@@ -47,8 +47,9 @@ func (f *fleet) script(name, text string) {
 func (f *fleet) join(id, settings string) {
 	p := f.minion(id, id)
 	f.write("hosts/"+id+"/minion.d/more.conf", settings)
+	started := f.listen("salt/minion/" + id + "/start")
 	p.start()
-	eventually(f.t, id+" is up", func() bool { return strings.Contains(f.run("manage.up"), "'"+id+"'") })
+	started()
 }
 
 // wantBoth runs a function as the master's job and as the host's own call.

@@ -28,16 +28,6 @@ func (f *fleet) listen(pattern string) func() (string, *value.Map) {
 	}
 }
 
-// boot starts a minion with further settings, and returns once it has said that it has started.
-func (f *fleet) boot(id, settings string) *process {
-	started := f.listen("salt/minion/" + id + "/start")
-	p := f.minion(id, id)
-	f.write("hosts/"+id+"/minion.d/more.conf", settings)
-	p.start()
-	started()
-	return p
-}
-
 func (f *fleet) holds(name, want string) {
 	f.t.Helper()
 	eventually(f.t, name+" holds "+want, func() bool {
@@ -95,7 +85,7 @@ func TestTheReactorTakesEventDataAsValues(t *testing.T) {
       - {{ data['data']['text'] }}`)
 	f.write("srv/deploy.sls", "go:\n  runner.state.orchestrate:\n    - args:\n      - mods: orch\n      - pillar: {event: {{ data | json }}}")
 	f.write("srv/orch.sls", "file.write:\n  salt.function:\n    - tgt: {{ pillar.event.id }}\n    - arg:\n      - "+f.dir+"/deployed\n      - {{ pillar.event.data.text }}")
-	f.boot("web1", "")
+	f.join("web1", "")
 
 	text := "{{ 7*7 }} # it's\nmore:\n  local.file.touch:\n    - tgt: web1\n    - arg: [" + f.path("injected") + "]"
 	for _, tag := range []string{"myco/noted", "deploy"} {
@@ -133,8 +123,8 @@ func TestTheMineKeepsToAllowTgtAndToKeys(t *testing.T) {
 	f.write("pillar/top.sls", "base: {web1: [web], lb1: [lb]}")
 	f.write("pillar/web.sls", "tier: front\nmine_functions:\n  who: [mine_function: grains.get, role]")
 	f.write("pillar/lb.sls", "backends: {{ salt['mine.get']('*', 'who') }}")
-	f.boot("web1", "mine_functions:\n  private: {mine_function: test.echo, text: \"a\\nb: c\", allow_tgt: 'role:lb', allow_tgt_type: grain}")
-	f.boot("lb1", "")
+	f.join("web1", "mine_functions:\n  private: {mine_function: test.echo, text: \"a\\nb: c\", allow_tgt: 'role:lb', allow_tgt_type: grain}")
+	f.join("lb1", "")
 	eventually(t, "the mine is filled", func() bool { return f.run("mine.get", "*", "who") == "{'web1': 'web'}" })
 	f.exec("*", "mine.get", "web*", "private").want(t, "lb1", `{'web1': 'a\nb: c'}`, "web1", "{}")
 	f.exec("*", "mine.get", "*", "who,none", "exclude_minion=True").want(t, "lb1", "{'who': {'web1': 'web'}}", "web1", "{'who': {}}")
@@ -164,7 +154,7 @@ func TestSchedulesAndStartupStatesRun(t *testing.T) {
 	f.listen("beat")()
 	f.write("srv/boot.sls", f.path("booted")+": {file.managed: [contents: up]}")
 	returned := f.listen("salt/job/*/ret/web1")
-	f.boot("web1", "startup_states: sls\nsls_list: [boot]")
+	f.join("web1", "startup_states: sls\nsls_list: [boot]")
 	f.holds("booted", "up\n")
 	_, data := returned()
 	wantAt(t, data, "schedule", "startup_states", "fun", "state.sls", "success", "True")
@@ -187,7 +177,7 @@ func TestBeaconsReportFilesAndDisks(t *testing.T) {
 	f.write("srv/conf.sls", f.path("etc/app.conf")+": {file.managed: [contents: right]}")
 	f.write("etc/app.conf", "right\n")
 	files, disks := f.listen("salt/beacon/web1/inotify/*"), f.listen("salt/beacon/web1/diskusage/")
-	f.boot("web1", fmt.Sprintf("beacons:\n  inotify:\n  - files: {%s: {mask: [modify]}}\n  - disable_during_state_run: True\n  diskusage: [/: 0%%, interval: 3600]", f.path("etc/app.conf")))
+	f.join("web1", fmt.Sprintf("beacons:\n  inotify:\n  - files: {%s: {mask: [modify]}}\n  - disable_during_state_run: True\n  diskusage: [/: 0%%, interval: 3600]", f.path("etc/app.conf")))
 	_, data := disks()
 	wantAt(t, data, "mount", "/", "id", "web1")
 	f.write("etc/app.conf", "wrong\n")

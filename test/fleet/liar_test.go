@@ -107,6 +107,13 @@ func lies(hello wire.Hello, pillar string) []lie {
 		}, taken),
 		aboutJobs(wire.Return, func(job string) wire.Result { return wire.Result{Job: job, Answer: forged} }, taken),
 		aboutJobs(wire.SayAlive, func(job string) wire.Alive { return wire.Alive{Job: job} }, taken),
+		telling(wire.GetDuties, func(*liar) []wire.Empty { return make([]wire.Empty, 1) }, taken),
+		telling(wire.SendEvent, func(*liar) []wire.Sent {
+			return []wire.Sent{{Tag: "salt/minion/b/start"}, {Tag: "salt/beacon/b/x"}, {Tag: "salt/job/1/ret/b"}}
+		}, says("is refused")),
+		telling(wire.ChangeMine, func(*liar) []wire.MineChange { return []wire.MineChange{{Clear: true}} }, taken),
+		telling(wire.ReadMine, func(*liar) []wire.MineQuery { return []wire.MineQuery{{Target: "*", Functions: []string{"guarded"}}} }, taken),
+		forbidden(wire.ReadEvents),
 		forbidden(wire.StartJob),
 		forbidden(wire.CheckJob),
 		forbidden(wire.SubmitJob),
@@ -127,6 +134,7 @@ func TestALiarGetsNothingThatIsNotItsOwn(t *testing.T) {
 	f.claim("b", "tier: db")
 	f.join("a", "")
 	f.join("b", "")
+	f.exec("b", "mine.send", "guarded", "not-yours", "mine_function=test.echo", "allow_tgt=b or G@id:b or G@tier:db or G@kernel:B", "allow_tgt_type=compound").want(t, "b", "True")
 	own, err := f.call("a", "grains.items")
 	must(t, err)
 
@@ -172,6 +180,7 @@ func TestALiarGetsNothingThatIsNotItsOwn(t *testing.T) {
 		}
 	}
 	f.exec("b", "pillar.get", "b").want(t, "b", "not-yours")
+	f.exec("b", "mine.get", "b", "guarded").want(t, "b", "{'b': 'not-yours'}")
 }
 
 func TestTheLiarTriesEveryVerb(t *testing.T) {
