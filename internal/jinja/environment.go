@@ -62,7 +62,7 @@ type Output struct {
 }
 
 // Render runs a template. Unlike the environment's globals, vars (which may be nil) reach an
-// imported template only with context. The error is a *diag.Diagnostic.
+// imported template only with context. The error is a *diag.Diagnostic, or with a Guide perhaps a diag.List.
 func (env *Environment) Render(ctx context.Context, file *diag.File, vars *value.Map) (Output, error) {
 	r := &renderer{
 		ctx: ctx, env: env, builtins: builtins(), maxSteps: cmp.Or(env.MaxSteps, DefaultMaxSteps),
@@ -71,6 +71,9 @@ func (env *Environment) Render(ctx context.Context, file *diag.File, vars *value
 	u, err := r.prepare(Source{File: file})
 	if err == nil {
 		err = r.runTemplate(u, &instance{given: vars})
+	}
+	if len(r.mistakes) > 0 { // Any other failure may only follow from them.
+		err = r.mistakes
 	}
 	if err != nil {
 		return Output{}, err

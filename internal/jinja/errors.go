@@ -12,6 +12,8 @@ import (
 
 const maxNotes = 10
 
+var errUndefined = errors.New("a value is undefined")
+
 func (u *unit) pos(at syntax.Span) diag.Pos {
 	line, column := u.Position(at.Start)
 	text, _, _ := strings.Cut(u.Template.Source[at.Start:at.End], "\n")
@@ -32,6 +34,7 @@ func (f *frame) failVia(at syntax.Node, how string, err error) error {
 	var d diag.Diagnostic
 	if missing, ok := errors.AsType[undefinedError](err); ok {
 		d, how = *missing.diagnostic(), "used"
+		d.Cause = errUndefined
 	} else if single, ok := soleDiagnostic(err); ok {
 		d = *single
 	} else {

@@ -26,6 +26,7 @@ type renderer struct {
 	unmapped bool       // No segments are kept for what is being written.
 	origin   *sourceMap // Of the rendered text that the current expression last touched.
 
+	mistakes   diag.List   // Those that a guided render has passed over.
 	probed     syntax.Node // The expression whose existence is being tested.
 	units      map[string]*unit
 	spareCalls []*Call

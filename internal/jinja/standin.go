@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -52,6 +53,9 @@ func (r *renderer) unsure(values ...value.Value) (standIn value.Value, ok bool) 
 func (f *frame) doubt(kind DoubtKind, standIn value.Value, at syntax.Node, end int32) {
 	d := Doubt{Kind: kind, Pos: f.unit.pos(at.Where())}
 	d.Source, _ = value.StandsIn(standIn)
+	if d.Source == afterMistake {
+		return
+	}
 	d.LastLine, _ = f.unit.Position(max(end, at.Where().End))
 	f.env.Guide.Doubt(d)
 }
@@ -70,11 +74,40 @@ func (f *frame) doubtPrinted(n *syntax.Print, text string) {
 // all that the statement can assign becomes a stand-in.
 func (f *frame) guess(statement, on syntax.Node, end int32, standIn value.Value, run func() error) error {
 	f.doubt(Guessed, standIn, on, end)
-	if start := f.mark(); run() != nil && len(f.out) >= start.bytes {
+	before := len(f.mistakes)
+	if start := f.mark(); (run() != nil || len(f.mistakes) > before) && len(f.out) >= start.bytes {
 		f.cut(start)
 	}
+	f.mistakes = f.mistakes[:before]
 	f.taint([]syntax.Node{statement}, standIn, true)
 	return f.fail(statement, f.check())
+}
+
+// afterMistake is the source of the stand-ins for what a failed statement would have set.
+const afterMistake = "mistake"
+
+// passOver lets a guided render go on after an undefined value, so that it finds each one. It still fails in the end.
+func (f *frame) passOver(statement syntax.Node, err error) bool {
+	const maxMistakes = 20
+	if f.env.Guide == nil || !errors.Is(err, errUndefined) || len(f.mistakes) >= maxMistakes {
+		return false
+	}
+	switch statement.(type) {
+	case *syntax.Print, *syntax.Set, *syntax.Do, *syntax.If, *syntax.For:
+	default:
+		return false
+	}
+	gist := func(d *diag.Diagnostic) string {
+		text, _, _ := strings.Cut(d.Message, ", of type") // A value of the wrong type lacks every attribute.
+		return text
+	}
+	for _, mistake := range diag.From(err) {
+		if !slices.ContainsFunc(f.mistakes, func(d *diag.Diagnostic) bool { return gist(d) == gist(mistake) }) {
+			f.mistakes = append(f.mistakes, mistake)
+		}
+	}
+	f.taint([]syntax.Node{statement}, value.StandIn(afterMistake), true)
+	return true
 }
 
 // taint goes through statements. What a loop's body sets is not seen outside it, so there own is false.

@@ -21,7 +21,7 @@ func (f *frame) run(body []syntax.Node) error {
 		if err := f.spend(1); err != nil {
 			return f.fail(node, err)
 		}
-		if err := f.execute(node); err != nil {
+		if err := f.execute(node); err != nil && !f.passOver(node, err) {
 			return err
 		}
 	}

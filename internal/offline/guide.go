@@ -44,17 +44,33 @@ func (g guide) Missing(variable string, dict *value.Map, key value.Value) (value
 	name, _ := key.(string)
 	switch {
 	case variable == "pillar" && g.unknownPillar != "":
-		_, isSlip := diag.Nearest(name, dict.Names())
-		return value.StandIn(g.unknownPillar), !isSlip
+		return value.StandIn(g.unknownPillar), !isSlip(name, dict)
+	case g.askedForPillar && variable != "" && !strings.HasPrefix(variable, "grains") && g.mayComeFromPillar(dict, name):
+		return value.StandIn(FromPillar), true
 	case g.Host.Target == "":
 	case strings.Contains(name, MadeUp) || name == g.Host.ID && g.Host.Target != name:
 		return value.StandIn(FromName), true
 	case variable == "grains" || strings.HasPrefix(variable, "grains") && strings.Contains(variable, "interfaces"):
-		if _, isSlip := diag.Nearest(name, dict.Names()); variable != "grains" || !isSlip && !isPlatformGrain(name) {
+		if variable != "grains" || !isSlip(name, dict) && !isPlatformGrain(name) {
 			return value.StandIn(FromGrain), true
 		}
 	}
 	return nil, false
+}
+
+// mayComeFromPillar is for the settings of a formula, into which it merges a pillar that is not here.
+// A slip for one of their keys, or a platform that a table lacks, is not of that kind.
+func (g guide) mayComeFromPillar(dict *value.Map, key string) bool {
+	return g.unknownPillar == FromPillar && key != "" && !isSlip(key, dict) && key != g.Host.Grains.Text("os_family") && key != g.Host.Grains.Text("os")
+}
+
+// isSlip also takes two swapped letters in a key that is too short for a suggestion.
+func isSlip(key string, dict *value.Map) bool {
+	_, near := diag.Nearest(key, dict.Names())
+	for i := 1; i < len(key) && !near; i++ {
+		near = dict.Has(key[:i-1] + key[i:i+1] + key[i-1:i] + key[i+1:])
+	}
+	return near
 }
 
 func isPlatformGrain(name string) bool {
@@ -112,6 +128,7 @@ func (g guide) lookUp(ctx context.Context, s *call.Scope, request call.Request) 
 		}
 	case "pillar.get", "pillar.fetch", "config.get":
 		pillar, _ := s.Pillar(ctx)
+		g.askedForPillar = true
 		if !pillar.Has(first) && g.unknownPillar == FromBrokenPillar && request.Function != "config.get" {
 			return value.StandIn(FromBrokenPillar), true
 		}

@@ -117,8 +117,12 @@ func (l *layout) discover(dir string) {
 	if l.states == nil && states != "" && !(states == dir && slices.ContainsFunc(l.pillar, func(r tree.Root) bool { return r.Folders[0] == dir })) {
 		l.states = environments(states)
 		formulas, _ := filepath.Glob(filepath.Join(filepath.Dir(states), "formulas", "*"))
-		for i := 0; i < len(l.states) && states != dir; i++ {
-			l.states[i].Folders = append(l.states[i].Folders, slices.DeleteFunc(formulas, func(f string) bool { return !isFolder(f) })...)
+		if states == dir {
+			formulas, _ = filepath.Glob(filepath.Join(dir, "*-formula"))
+		}
+		formulas = slices.DeleteFunc(formulas, func(f string) bool { return !isFolder(f) })
+		for i := range l.states {
+			l.states[i].Folders = append(l.states[i].Folders, formulas...)
 		}
 	}
 	if l.pillar == nil && l.pillarFiles == nil && pillar != "" {
@@ -143,6 +147,11 @@ func usualFolders(dir string) (states, pillar string) {
 				return found, beside
 			}
 			states = cmp.Or(states, found)
+		}
+	}
+	if states != "" && !exists(states, "top.sls") && !exists(states, "base", "top.sls") {
+		if deeper, _ := filepath.Glob(filepath.Join(states, "*", "base", "top.sls")); len(deeper) == 1 {
+			states = filepath.Dir(filepath.Dir(deeper[0]))
 		}
 	}
 	return cmp.Or(states, dir), first(".", "pillar", "pillars", "salt/pillar")

@@ -26,9 +26,10 @@ type Run struct {
 	PillarProblems diag.List
 	Doubts         []jinja.Doubt // Each use of a stand-in by a template so far.
 
-	site          *Site
-	doubted       map[doubtKey]bool
-	unknownPillar string // The source of the stand-in for any key that the pillar lacks, if there is one.
+	site           *Site
+	doubted        map[doubtKey]bool
+	askedForPillar bool   // By a call such as pillar.get.
+	unknownPillar  string // The source of the stand-in for any key that the pillar lacks, if there is one.
 }
 
 // Start compiles a host's pillar.
@@ -44,7 +45,7 @@ func (s *Site) Start(ctx context.Context, h *Host) *Run {
 	r.Scope = call.NewScope(setup).Nested()
 	if r.Pillar = compiled; err != nil {
 		r.salvage(ctx, diag.From(err))
-	} else if len(s.Pillar.Names()) == 0 && h.Pillar.Len() == 0 {
+	} else if len(s.Pillar.Names()) == 0 && h.Pillar.Len() == 0 || s.master.ExternalNodes != "" && !s.HasInventory() {
 		r.unknownPillar = FromPillar
 	}
 	if h.Vague {

@@ -7,10 +7,9 @@ import (
 	"strings"
 
 	"github.com/natron-cm/natron/internal/diag"
+	"github.com/natron-cm/natron/internal/offline"
 	"github.com/natron-cm/natron/internal/top"
 	"github.com/natron-cm/natron/states/compile"
-
-	"github.com/natron-cm/natron/internal/offline"
 )
 
 // check is the work on one host, and what it has found.

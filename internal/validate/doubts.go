@@ -28,6 +28,13 @@ func (c *check) dependsOn(d *diag.Diagnostic) (source string, ok bool) {
 	if madeUp && mentions(d.Message, "not found", "No matching sls", "there is no", "not exist", "not in this run") {
 		return offline.FromName, true
 	}
+	if line, _ := d.Pos.Excerpt(); strings.Contains(d.Message, "NoneType") {
+		if c.host.Target != "" && strings.Contains(line, "grains.get(") {
+			return offline.FromGrain, true
+		} else if len(c.site.Pillar.Names()) == 0 && strings.Contains(line, "pillar.get") {
+			return offline.FromPillar, true
+		}
+	}
 	// No value that is printed can cause or mend these.
 	plain := mentions(d.Message, "is undefined", "has no key", "has no attribute", "has no argument", "there is no", "No matching sls", "not in this run")
 	for _, doubt := range c.run.Doubts {

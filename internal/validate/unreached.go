@@ -43,7 +43,7 @@ func slsFiles(ctx context.Context, trees tree.Environments) (found []slsFile) {
 		for rest, more := f.Name, isSLS; more && !imported; _, rest, more = strings.Cut(rest, "/") {
 			imported = used[rest] && rest != "init.sls"
 		}
-		if isSLS && !imported && !strings.Contains(stem, ".") && path.Base(stem) != "top" && !strings.HasPrefix(first, "_") &&
+		if isSLS && !imported && !strings.Contains(stem, ".") && path.Base(stem) != "top" && !strings.HasSuffix(stem, "_top") && !strings.HasPrefix(first, "_") && !strings.HasSuffix(first, "-formula") &&
 			(!isFormula || !slices.Contains([]string{"test", "tests", "docs", "examples", "pillar", "pillars", "pillar.sls"}, first)) {
 			found = append(found, slsFile{f, strings.ReplaceAll(strings.TrimSuffix(stem, "/init"), "/", "."), f.Tree.Path(f.Name)})
 		}
@@ -74,7 +74,8 @@ func (v *validator) unreached(ctx context.Context, hosts []*offline.Host) error 
 	// A file is checked as part of one nearer the root that includes it, and not again alone.
 	byDepth := map[int][]slsFile{}
 	for _, f := range v.stateFiles() {
-		if depth := strings.Count(f.sls, "."); f.Name != v.site.StateTop() {
+		isPillar := slices.Contains(strings.Split(path.Dir(f.Name), "/"), "pillar")
+		if depth := strings.Count(f.sls, "."); f.Name != v.site.StateTop() && !isPillar {
 			byDepth[depth] = append(byDepth[depth], f)
 		}
 	}
