@@ -40,7 +40,7 @@ func (c *check) dependsOn(d *diag.Diagnostic) (source string, ok bool) {
 	for _, doubt := range c.run.Doubts {
 		switch {
 		case pathOf(doubt.Pos) != pathOf(d.Pos):
-		case doubt.Kind == jinja.Guessed && covers(doubt, d.Pos),
+		case doubt.Kind == jinja.Guessed && (covers(doubt, d.Pos) || mentions(d.Message, "not a NoneType", "missing argument") && inBodyOf(d.Pos, doubt)),
 			doubt.Kind == jinja.Printed && covers(doubt, d.Pos) && !plain,
 			doubt.Kind == jinja.Spliced && !plain && (mentions(d.Message, "YAML") || d.Pos.Line <= doubt.LastLine && d.Pos.Line >= doubt.Pos.Line-2):
 			return doubt.Source, true
@@ -51,6 +51,13 @@ func (c *check) dependsOn(d *diag.Diagnostic) (source string, ok bool) {
 
 func covers(doubt jinja.Doubt, pos diag.Pos) bool {
 	return pathOf(doubt.Pos) == pathOf(pos) && doubt.Pos.Line <= pos.Line && pos.Line <= doubt.LastLine
+}
+
+// inBodyOf reports whether a doubt starts after pos and before the next id, so that a guess may have left out what pos lacks.
+func inBodyOf(pos diag.Pos, doubt jinja.Doubt) bool {
+	lines := strings.Split(doubt.Pos.File.Text, "\n")
+	return pos.Line < doubt.Pos.Line && doubt.Pos.Line <= len(lines) &&
+		!slices.ContainsFunc(lines[pos.Line:doubt.Pos.Line-1], func(line string) bool { return isYAML(line) && indentOf(line) == 0 })
 }
 
 // guessed reports whether a state is there only by a guess.
