@@ -2,7 +2,6 @@ package modules
 
 import (
 	"github.com/natron-cm/natron/internal/call"
-	"github.com/natron-cm/natron/internal/modules/alternatives"
 	"github.com/natron-cm/natron/internal/modules/defaults"
 	"github.com/natron-cm/natron/internal/modules/hashutil"
 	"github.com/natron-cm/natron/internal/modules/log"
@@ -11,5 +10,5 @@ import (
 )
 
 func renderFunctions() [][]call.Function {
-	return [][]call.Function{alternatives.Functions(), defaults.Functions(), hashutil.Functions(), log.Functions(), postgres.Functions(), slsutil.Functions()}
+	return [][]call.Function{defaults.Functions(), hashutil.Functions(), log.Functions(), postgres.Functions(), slsutil.Functions()}
 }

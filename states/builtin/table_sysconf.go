@@ -1,0 +1,8 @@
+package builtin
+
+import (
+	"github.com/natron-cm/natron/states"
+	"github.com/natron-cm/natron/states/builtin/sysconf"
+)
+
+func sysconfTypes() [][]states.Type { return [][]states.Type{sysconf.Types()} }
