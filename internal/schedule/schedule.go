@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -29,6 +30,7 @@ type Job struct {
 	Hours      float64       `arg:"hours"`
 	Days       float64       `arg:"days"`
 	Cron       string        `arg:"cron"`
+	When       []args.Text   `arg:"when"`
 	Splay      Splay         `arg:"splay"`
 	RunOnStart bool          `arg:"run_on_start"`
 	MaxRunning int           `arg:"maxrunning" default:"1"`
@@ -37,9 +39,9 @@ type Job struct {
 	Metadata   value.Value   `arg:"metadata"`
 
 	_ struct{} `inert:"name,jid_include,persist"`
-	_ struct{} `unsupported:"when,once,once_fmt,range,after,until,skip_during_range,run_after_skip_range,returner,return_config,return_kwargs"`
+	_ struct{} `unsupported:"once,once_fmt,range,after,until,skip_during_range,run_after_skip_range,returner,return_config,return_kwargs"`
 
-	times cron.Schedule // Nil for an interval.
+	times []cron.Schedule // Nil for an interval.
 }
 
 // Splay is the bounds of a random delay, in seconds.
@@ -119,25 +121,14 @@ func (j *Job) read(definition value.Value, functions call.Table) (err error) {
 	switch interval := j.interval(); {
 	case j.MaxRunning < 1:
 		return errors.New("maxrunning must be at least 1")
-	case (j.Cron == "") == (interval == 0):
-		return errors.New("give either cron, or an interval in seconds, minutes, hours and days")
+	case (j.Cron == "" && j.When == nil) == (interval == 0), j.Cron != "" && j.When != nil:
+		return errors.New("give one of cron, when, and an interval in seconds, minutes, hours and days")
 	case j.Cron != "":
-		return j.readCron()
+		return j.addCron(j.Cron)
+	case len(j.When) > 0:
+		return j.readWhen()
 	case !(interval >= 0.01 && interval <= maxSeconds):
 		return errors.New("the interval must be from 0.01 seconds to 100 years")
-	}
-	return nil
-}
-
-func (j *Job) readCron() (err error) {
-	if strings.Contains(j.Cron, "TZ=") && !strings.Contains(j.Cron, " ") { // The library panics on a zone alone.
-		return errors.New("cron: a time zone needs a schedule after it")
-	}
-	if j.times, err = cron.ParseStandard(j.Cron); err != nil {
-		return fmt.Errorf("cron: %w", err)
-	}
-	if j.times.Next(time.Now()).IsZero() {
-		return fmt.Errorf("cron: %q never comes", j.Cron)
 	}
 	return nil
 }
@@ -145,7 +136,8 @@ func (j *Job) readCron() (err error) {
 // next returns the first time after now at which the job is due. Those that were missed are skipped.
 func (j *Job) next(last, now time.Time) time.Time {
 	if j.times != nil {
-		return j.times.Next(now)
+		first := slices.MinFunc(j.times, func(a, b cron.Schedule) int { return a.Next(now).Compare(b.Next(now)) })
+		return first.Next(now)
 	}
 	interval := duration(j.interval())
 	return last.Add(interval * (now.Sub(last)/interval + 1))
