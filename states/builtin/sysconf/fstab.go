@@ -38,9 +38,9 @@ func (s Swap) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
 	if err != nil || !s.Persist {
 		return plan, err
 	}
-	changes, err = s.Table().AddSwap(ctx, env.Host, s.Name)
-	if len(changes) > 0 {
-		join(&plan, ". ", persisting(nil, changes))
+	listing, err := s.Table().AddSwap(ctx, env.Host, s.Name)
+	if len(listing) > 0 {
+		join(&plan, ". ", persisting(nil, listing))
 	}
 	return plan, err
 }
