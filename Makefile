@@ -5,7 +5,7 @@ BUILD = CGO_ENABLED=0 $(GO) build -tags urfave_cli_no_docs -ldflags '-s -w'
 # The race detector needs a C compiler.
 RACE ?= $(shell command -v "$$($(GO) env CC)" >/dev/null 2>&1 && echo -race)
 
-.PHONY: build minion demo test test-hosts generate clean
+.PHONY: chaos build minion demo test test-hosts generate clean
 
 build: minion
 	$(BUILD) -o $(BIN)/natron ./cmd/natron
@@ -25,6 +25,9 @@ test:
 # Needs root, debootstrap and systemd-nspawn.
 test-hosts:
 	CGO_ENABLED=0 $(GO) test -tags hosts -timeout 20m ./test/hosts/...
+
+chaos:
+	NATRON_CHAOS_MINIONS=200 NATRON_CHAOS_FAULTS=100 $(GO) test -count=1 -timeout 30m -v -run WhateverDies ./test/fleet
 
 generate:
 	$(GO) generate ./...

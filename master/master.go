@@ -53,9 +53,9 @@ func (m *master) routes() []transport.Route {
 		transport.Allow(minion, wire.GetFiles, m.wholeFiles),
 		transport.Allow(minion, wire.GetChunk, m.chunk),
 		transport.Allow(minion, wire.ConfirmJob, m.confirm),
-		transport.Allow(minion, wire.SayAlive, acknowledging(m.alive)),
+		transport.Allow(minion, wire.SayAlive, acknowledging(m.jobs.Alive)),
 		transport.Allow(minion, wire.Report, acknowledging(m.jobs.Progress)),
-		transport.Allow(minion, wire.Return, acknowledging(m.jobs.Return)),
+		transport.Allow(minion, wire.Return, m.result),
 		transport.Allow(minion, wire.SendEvent, m.takeEvent),
 		transport.Allow(minion, wire.GetDuties, m.duties),
 		transport.Allow(minion, wire.ChangeMine, m.changeMine),
@@ -63,6 +63,7 @@ func (m *master) routes() []transport.Route {
 
 		transport.Allow(operator, wire.ReadEvents, m.streams.Read),
 		transport.Allow(operator, wire.SubmitJob, m.submit),
+		transport.Allow(operator, wire.AttachJob, m.attach),
 		transport.Allow(operator, wire.WatchJob, m.watch),
 		transport.Allow(operator, wire.CallRunner, m.callRunner),
 	}
@@ -114,9 +115,12 @@ func Run(ctx context.Context, cfg *config.Master, log *slog.Logger) error {
 		return err
 	}
 	conn := transport.Listen(authority.Conn(), log)
-	m.jobs = jobs.New(conn, m.registry, log)
-	defer m.jobs.Close()
+	closeJobs, err := m.openJobs(ctx, conn)
+	if err != nil {
+		return err
+	}
 	defer conn.Close()
+	defer closeJobs()
 	if err := conn.Serve(m.routes(), transport.Hooks{Bounced: m.bounced, Busy: m.trimmer.Busy}); err != nil {
 		return err
 	}
@@ -125,5 +129,6 @@ func Run(ctx context.Context, cfg *config.Master, log *slog.Logger) error {
 	authority.Admit()
 	log.Info("the master is ready", "address", authority.Addr())
 	m.trimmer.Run(ctx)
+	m.jobs.Drain(seconds(cfg.DrainTimeout))
 	return nil
 }

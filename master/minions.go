@@ -15,23 +15,13 @@ func (m *master) hello(_ context.Context, from transport.Address, hello wire.Hel
 	}
 	m.classifier.Reported(from.Name)
 	if hello.Daemon {
-		m.arrived(from)
+		m.jobs.Arrived(from, hello.Spool, hello.Holding)
 	}
 	return wire.Empty{}, nil
 }
 
-func (m *master) alive(from transport.Address, alive wire.Alive) {
-	if !m.registry.SetSilent(from, false) {
-		m.arrived(from)
-	}
-	m.jobs.Alive(from, alive)
-}
-
-func (m *master) arrived(at transport.Address) {
-	if m.registry.Arrive(at) {
-		m.log.Info("a minion has connected", "minion", at.Name)
-	}
-	m.jobs.Arrived(at)
+func (m *master) result(_ context.Context, from transport.Address, result wire.Result) (wire.Empty, error) {
+	return wire.Empty{}, m.jobs.Return(from, result)
 }
 
 func (m *master) confirm(_ context.Context, from transport.Address, job wire.JobRef) (bool, error) {
@@ -69,9 +59,7 @@ func (m *master) bounced(at transport.Address, tag string) {
 
 // dismiss drops all that belongs to a key that is no longer accepted.
 func (m *master) dismiss(id string) {
-	for _, address := range m.registry.Addresses(id) {
-		m.jobs.Dismiss(address, "its key is no longer accepted")
-	}
+	m.jobs.Dismiss(id)
 	m.registry.Forget(id)
 	m.classifier.Forget(id)
 	m.files.DropAll(id)

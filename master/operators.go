@@ -3,11 +3,13 @@ package master
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/host/command"
+	"github.com/natron-cm/natron/internal/host/files"
 	"github.com/natron-cm/natron/internal/jinja"
 	"github.com/natron-cm/natron/internal/match"
 	"github.com/natron-cm/natron/internal/tree"
@@ -19,36 +21,43 @@ import (
 	"github.com/natron-cm/natron/transport/wire"
 )
 
-// submit is the one way by which a job starts.
 func (m *master) submit(ctx context.Context, from transport.Address, s wire.Submission) (wire.Accepted, error) {
-	request, err := s.Call.Request()
+	return m.start(ctx, jobs.Order{Submission: s, By: from.Principal})
+}
+
+// start is the one way by which a job starts.
+func (m *master) start(ctx context.Context, order jobs.Order) (wire.Accepted, error) {
+	request, err := order.Call.Request()
 	if err != nil {
 		return wire.Accepted{}, err
 	}
-	if s.Timeout < 0 {
-		return wire.Accepted{}, errors.New("the timeout is negative")
-	}
 	kit := m.supplies(request)
-	selection, err := kit.round.Select(ctx, classify.Target{Expression: s.Target, Kind: match.Kind(s.Kind), Delimiter: s.Delimiter, Strict: kit.confers})
+	selection, err := kit.round.Select(ctx, classify.Target{Expression: order.Target, Kind: match.Kind(order.Kind), Delimiter: order.Delimiter, Strict: kit.confers})
+	if order.Only != nil {
+		selection.IDs = slices.DeleteFunc(slices.Clone(selection.IDs), func(id string) bool {
+			_, listed := slices.BinarySearch(order.Only, id)
+			return !listed
+		})
+	}
 	if err != nil || len(selection.IDs) == 0 {
 		return wire.Accepted{}, err
 	}
-	if kit.needs&call.NeedsFiles != 0 {
-		if kit.view, err = m.files.Take(ctx); err != nil {
-			return wire.Accepted{}, err
-		}
+	if err := files.RequireRoom(m.storeFolder(), roomForResults); err != nil {
+		return wire.Accepted{}, fmt.Errorf("the job was not started: %w", err)
 	}
-	id := m.jobs.Start(jobs.Spec{
-		Owner: from.Principal, Call: s.Call, Minions: selection.IDs, Problems: selection.Problems, Progress: s.Progress,
-		Timeout:  cmp.Or(s.Timeout, seconds(m.cfg.Timeout)),
-		Patience: seconds(m.cfg.GatherJobTimeout),
-		Equip:    kit.equip, Release: kit.view.Release,
-	})
-	m.log.Info("a job has started", "job", id, "function", request.Function, "minions", len(selection.IDs), "operator", from.Name)
-	return wire.Accepted{Job: id, Minions: selection.IDs}, nil
+	supplies, err := m.pack(ctx, kit)
+	if err != nil {
+		return wire.Accepted{}, err
+	}
+	order.Timeout = cmp.Or(order.Timeout, seconds(m.cfg.Timeout))
+	return m.jobs.Start(order, selection.IDs, selection.Problems, supplies)
 }
 
 func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }
+
+func (m *master) attach(ctx context.Context, from transport.Address, request wire.Attachment) (wire.Accepted, error) {
+	return m.jobs.Attach(ctx, from.Principal, request)
+}
 
 func (m *master) watch(ctx context.Context, from transport.Address, request wire.Watch) (wire.Events, error) {
 	return m.jobs.Watch(ctx, from.Principal, request)
@@ -64,7 +73,7 @@ func (m *master) callRunner(ctx context.Context, from transport.Address, packed 
 		Pillars:   func(context.Context, string) (*value.Map, error) { return value.NewMap(0), nil },
 		Functions: m.runners, Templates: &jinja.Cache{}, Runner: command.System{}, Log: m.log,
 	})
-	runners.Master{Registry: m.registry, Classifier: m.classifier}.Attach(scope)
+	runners.Master{Registry: m.registry, Classifier: m.classifier, Jobs: m.jobs, Start: m.start, Caller: from.Principal}.Attach(scope)
 	m.roots.Attach(scope)
 	return wire.PackAnswer(m.orchestrator.Execute(m.authority.Context(ctx), from, scope, request)), nil
 }

@@ -103,10 +103,13 @@ func (m *master) startJob(ctx context.Context, from transport.Address, job call.
 	if err != nil {
 		return wire.Accepted{}, err
 	}
-	if job.Batch != "" || job.Subset != 0 {
-		return wire.Accepted{}, errors.New("batch and subset are not supported here")
+	s := wire.Submission{Target: job.Target, Kind: job.Kind, Call: packed, Timeout: job.Timeout, Async: async, Subset: job.Subset}
+	if job.Batch != "" {
+		if s.Rollout.Window, err = wire.ParseShare(job.Batch); err != nil {
+			return wire.Accepted{}, fmt.Errorf("batch: %w", err)
+		}
 	}
-	return m.submit(ctx, from, wire.Submission{Target: job.Target, Kind: job.Kind, Call: packed, Timeout: job.Timeout})
+	return m.submit(ctx, from, s)
 }
 
 // runJob returns a job's ends, in the order of the minions' names.
@@ -115,7 +118,7 @@ func (m *master) runJob(ctx context.Context, from transport.Address, job call.Fl
 	byMinion := map[string]call.End{}
 	for seen, done := 0, len(accepted.Minions) == 0; !done && err == nil; {
 		var next wire.Events
-		next, err = m.watch(ctx, from, wire.Watch{Job: accepted.Job, From: seen})
+		next, err = m.watch(ctx, from, wire.Watch{Job: accepted.Job, Feed: accepted.Feed, From: seen})
 		for _, event := range next.Events {
 			byMinion[event.Minion] = endOf(event)
 		}

@@ -44,7 +44,7 @@ func Call(ctx context.Context, cfg *config.Minion, log *slog.Logger, local bool,
 	defer keeper.Wait()
 	defer disconnect()
 	keeper.Go(func() { m.link.Keep(linkCtx) })
-	return m.execute(ctx, wire.Job{ID: rand.Text()}, request, progress), nil
+	return m.execute(ctx, wire.Job{ID: rand.Text()}, request, &follower{state: progress}), nil
 }
 
 // executeLocal runs a function with this host's own file_roots and pillar_roots.

@@ -24,6 +24,10 @@ type host struct {
 	templates jinja.Cache
 	grains    atomic.Pointer[value.Map] // Replaced, never changed.
 	edited    atomic.Int64              // The grains file's time, as of grains.
+
+	// Only a daemon has these.
+	spoolID string
+	holding func() (jobs []string)
 }
 
 func newHost(ctx context.Context, cfg *config.Minion, log *slog.Logger) (*host, error) {

@@ -35,7 +35,7 @@ func join(ctx context.Context, h *host, routes []transport.Route) (*member, erro
 	if m.identity, err = enrol.Obtain(ctx, h.cfg, h.log, enrol.Options{Grains: hello.Grains, NoWait: !m.daemon}); err != nil {
 		return nil, err
 	}
-	m.link = link.New(h.cfg.ID, m.identity, m.hello, routes, h.log)
+	m.link = link.New(h.cfg.ID, m.identity, m.opening, routes, h.log)
 	m.files = remote.NewCache(filepath.Join(h.cfg.CacheDir, "contents"), int64(h.cfg.FileCacheSize)<<20, h.log)
 	return m, nil
 }
@@ -43,9 +43,18 @@ func join(ctx context.Context, h *host, routes []transport.Route) (*member, erro
 func (m *member) hello() (wire.Hello, error) {
 	packed, err := wire.Pack(m.grains.Load())
 	return wire.Hello{
-		Release: version.Number(), Grains: packed, Daemon: m.daemon,
+		Release: version.Number(), Grains: packed, Daemon: m.daemon, Spool: m.spoolID,
 		Wishes: wire.Wishes{Saltenv: m.cfg.Saltenv, Pillarenv: m.cfg.Pillarenv},
 	}, err
+}
+
+// opening is the hello of a new connection, from which the master learns what became of its jobs.
+func (m *member) opening() (wire.Hello, error) {
+	hello, err := m.hello()
+	if m.daemon {
+		hello.Holding = &wire.Holding{Jobs: m.holding()}
+	}
+	return hello, err
 }
 
 // refreshGrains returns once the master has the new grains, so the next job is targeted by them.
@@ -60,9 +69,18 @@ func (m *member) refreshGrains(ctx context.Context) error {
 	return err
 }
 
+// follower hears of a job's work as it is done. Either function may be nil.
+type follower struct {
+	state  func(key string, result *value.Map)
+	output func(lines string)
+}
+
 // execute runs a job with what it brought, and asks the master for whatever else it turns out to need.
-func (m *member) execute(ctx context.Context, job wire.Job, request call.Request, progress func(string, *value.Map)) call.Result {
-	setup := m.setup(progress)
+func (m *member) execute(ctx context.Context, job wire.Job, request call.Request, follow *follower) call.Result {
+	setup := m.setup(nil)
+	if follow != nil {
+		setup.Progress, setup.Output = follow.state, follow.output
+	}
 	setup.Uplink = uplink{m}
 	if m.cfg.FileClient == "local" { // As in Salt, such a daemon takes only its orders from the master.
 		setup.GrainsChanged = m.refreshGrains

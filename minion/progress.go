@@ -13,12 +13,17 @@ import (
 // reportInterval batches progress: a run that is over sooner sends none.
 const reportInterval = 100 * time.Millisecond
 
-// reporter tells the master of states as they finish. It never holds up the run.
+// maxOutput bounds the output in one report.
+const maxOutput = 256 << 10
+
+// reporter tells the master of states as they finish, and of a command's output. It never holds up the run.
 type reporter struct {
 	stop func()
 
-	mu    sync.Mutex
-	steps []wire.Step
+	mu     sync.Mutex
+	steps  []wire.Step
+	output []byte
+	behind bool // Some output did not fit, so no more is sent: the result has the rest.
 }
 
 func startReporter(ctx context.Context, master *link.Link, job string) *reporter {
@@ -32,9 +37,9 @@ func startReporter(ctx context.Context, master *link.Link, job string) *reporter
 				return
 			case <-tick:
 			}
-			if steps := r.take(); steps != nil {
+			if steps, output := r.take(); steps != nil || output != "" {
 				// The result has every state, so a report that is lost costs nothing.
-				_, _ = link.Ask(ctx, master, wire.Report, wire.ProgressReport{Job: job, Steps: steps})
+				_, _ = link.Ask(ctx, master, wire.Report, wire.ProgressReport{Job: job, Steps: steps, Output: output})
 			}
 		}
 	})
@@ -49,9 +54,17 @@ func (r *reporter) add(key string, result *value.Map) {
 	}
 }
 
-func (r *reporter) take() (steps []wire.Step) {
+func (r *reporter) print(lines string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	steps, r.steps = r.steps, nil
-	return steps
+	if r.behind = r.behind || len(r.output)+len(lines) > maxOutput; !r.behind {
+		r.output = append(r.output, lines...)
+	}
+}
+
+func (r *reporter) take() (steps []wire.Step, output string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	steps, output, r.steps, r.output = r.steps, string(r.output), nil, nil
+	return steps, output
 }

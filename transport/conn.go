@@ -64,6 +64,7 @@ type Conn struct {
 	waiting map[exchange]chan<- outcome
 	parcels map[exchange]*parcel
 	serving map[Principal]int
+	pulling map[Principal]int64
 }
 
 // exchange names a request or a parcel. With the peer in the key, none can answer for another.
@@ -80,7 +81,7 @@ type outcome struct {
 func newConn(self Address, log *slog.Logger) *Conn {
 	c := &Conn{
 		self: self, routes: map[routeKey]Route{}, log: log,
-		waiting: map[exchange]chan<- outcome{}, parcels: map[exchange]*parcel{}, serving: map[Principal]int{},
+		waiting: map[exchange]chan<- outcome{}, parcels: map[exchange]*parcel{}, serving: map[Principal]int{}, pulling: map[Principal]int64{},
 	}
 	c.buffers.New = func() any { return new([]byte) }
 	c.ctx, c.cancel = context.WithCancel(context.Background())

@@ -16,8 +16,9 @@ const (
 	// MaxMessage is the size of the largest pillar, result or other message.
 	MaxMessage = 256 << 20
 
-	maxInline   = 512 << 10   // Well within the broker's max_payload of 1 MiB.
-	parcelIdle  = time.Minute // How long either end waits for the other's next move.
+	maxInline   = 512 << 10          // Well within the broker's max_payload of 1 MiB.
+	parcelIdle  = time.Minute        // How long either end waits for the other's next move.
+	maxPulled   = 2 * wire.MaxResult // From one minion at a time.
 	pieceVerb   = "piece"
 	receiptVerb = "receipt"
 )
@@ -86,8 +87,14 @@ func (c *Conn) collect(ctx context.Context, from Address, encoded []byte) ([]byt
 		return nil, err
 	}
 	defer c.publish(from, receiptVerb, newFrame(inlineFrame, whole.Parcel, nil), "") //nolint:errcheck // Else the parcel expires.
-	if whole.Size > MaxMessage {
+	if whole.Size < 0 || whole.Size > MaxMessage {
 		return nil, tooLarge(whole.Size)
+	}
+	if from.Role == RoleMinion {
+		defer c.charge(from.Principal, -whole.Size)
+		if c.charge(from.Principal, whole.Size) > maxPulled {
+			return nil, fmt.Errorf("a minion may have %d MiB on its way to the master", maxPulled>>20)
+		}
 	}
 	pieces := Pull(ctx, whole.Size, func(ctx context.Context, offset int64, length int) ([]byte, error) {
 		ctx, cancel := context.WithTimeout(ctx, parcelIdle)
@@ -102,4 +109,14 @@ func (c *Conn) collect(ctx context.Context, from Address, encoded []byte) ([]byt
 	var body bytes.Buffer // It grows with what arrives, not with what was claimed.
 	_, err = pieces.WriteTo(&body)
 	return body.Bytes(), err
+}
+
+// charge changes the bytes that are being pulled from a client, and returns them.
+func (c *Conn) charge(p Principal, bytes int64) int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.pulling[p] += bytes; c.pulling[p] == 0 {
+		delete(c.pulling, p)
+	}
+	return c.pulling[p]
 }

@@ -27,7 +27,7 @@ func main() {
 			"Examples:\n   natron demo\n   natron '*' state.apply test=True\n   natron call --help",
 		Default: "exec",
 		Commands: []*urfave.Command{
-			mastercmd.Exec(), mastercmd.Run(), keycmd.Command(), operatorcmd.Command(), secretcmd.Command(), backupcmd.Backup(), backupcmd.Restore(), validatecmd.Command(), minioncmd.Call(), mastercmd.Master(), minioncmd.Minion(), demo.Command(),
+			mastercmd.Exec(), mastercmd.Run(), mastercmd.Status(), keycmd.Command(), operatorcmd.Command(), secretcmd.Command(), backupcmd.Backup(), backupcmd.Restore(), validatecmd.Command(), minioncmd.Call(), mastercmd.Master(), minioncmd.Minion(), demo.Command(),
 			explaincmd.Diff(), explaincmd.Render(), explaincmd.Explain(), explaincmd.Graph(), explaincmd.Schema(),
 		},
 	}.Main())

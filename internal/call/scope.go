@@ -42,6 +42,8 @@ type Setup struct {
 	Placement func(ctx context.Context) (Placement, error)
 	// Progress, if set, gets each state's result as it finishes.
 	Progress func(key string, result *value.Map)
+	// Output, if set, gets the lines that the job's own command prints, as they come.
+	Output func(lines string)
 }
 
 // Scope is the world of one job. It is not for concurrent use.

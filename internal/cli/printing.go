@@ -15,7 +15,7 @@ import (
 // OutputFlags are the flags of every command that prints results.
 func OutputFlags() []urfave.Flag {
 	return []urfave.Flag{
-		Sets("output", Text("out output", "print as `FORMAT`: json, yaml, txt, nested, highstate or quiet")),
+		Sets("output", Text("out output", "print as `FORMAT`: json, yaml, txt, nested, highstate, table, grouped or quiet")),
 		Sets("output_indent", Text("out-indent output-indent", "indent json and yaml by `N` spaces; -1 for one line")),
 		Text("out-file output-file", "write to `FILE`, not to standard output"),
 		Switch("out-file-append output-file-append", "add to that file"),

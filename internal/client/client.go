@@ -4,11 +4,11 @@ package client
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"log/slog"
 	"net"
 	"strconv"
-	"time"
+	"sync"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/config"
@@ -17,11 +17,14 @@ import (
 	"github.com/natron-cm/natron/transport/wire"
 )
 
-// watchTimeout is how long a master may leave a Watch unanswered before it counts as gone.
-const watchTimeout = wire.WatchWait + time.Minute
-
 // Client is a connection to a master. It is safe for concurrent use.
-type Client struct{ conn *transport.Conn }
+type Client struct {
+	settings transport.Client
+
+	mu     sync.Mutex
+	conn   *transport.Conn
+	closed bool
+}
 
 // Dial connects to the master as the operator whose key cfg names, by default its local one.
 func Dial(ctx context.Context, cfg *config.Master) (*Client, error) {
@@ -29,14 +32,43 @@ func Dial(ctx context.Context, cfg *config.Master) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	conn, err := transport.Dial(ctx, transport.Client{
+	c := &Client{settings: transport.Client{
 		Master: localAddress(cfg), TLS: credentials, Log: slog.New(slog.DiscardHandler),
 		Self: transport.NewAddress(pki.PrincipalOf(credentials.Certificates[0].Leaf)),
-	})
-	if err != nil {
+	}}
+	if c.conn, err = transport.Dial(ctx, c.settings); err != nil {
 		return nil, err
 	}
-	return &Client{conn}, nil
+	return c, nil
+}
+
+// connection gives the connection, or a new one if that has ended.
+func (c *Client) connection(ctx context.Context) (*transport.Conn, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	select {
+	case <-c.conn.Done():
+	default:
+		return c.conn, nil
+	}
+	if c.closed {
+		return nil, errClosed
+	}
+	conn, err := transport.Dial(ctx, c.settings)
+	if err == nil {
+		c.conn = conn
+	}
+	return conn, err
+}
+
+var errClosed = errors.New("the connection is closed")
+
+func ask[Request, Reply any](ctx context.Context, c *Client, verb wire.Verb[Request, Reply], request Request) (Reply, error) {
+	conn, err := c.connection(ctx)
+	if err != nil {
+		return *new(Reply), err
+	}
+	return transport.Ask(ctx, conn, transport.Master(), verb, request)
 }
 
 func localAddress(cfg *config.Master) string {
@@ -48,68 +80,11 @@ func localAddress(cfg *config.Master) string {
 }
 
 // Close ends the connection. Jobs go on without it.
-func (c *Client) Close() { c.conn.Close() }
-
-// Exec runs a job, and calls observe for each event until every minion is accounted for.
-func (c *Client) Exec(ctx context.Context, job Job, observe func(Event)) error {
-	packed, err := wire.PackCall(job.Request)
-	if err != nil {
-		return err
-	}
-	accepted, err := transport.Ask(ctx, c.conn, transport.Master(), wire.SubmitJob, wire.Submission{
-		Target: job.Target, Kind: job.Kind, Delimiter: job.Delimiter,
-		Call: packed, Timeout: job.Timeout, Progress: job.Progress,
-	})
-	if err != nil {
-		return err
-	}
-	observe(Event{Kind: Matched, Job: accepted.Job, Minions: accepted.Minions})
-	for seen, done := 0, len(accepted.Minions) == 0; !done; {
-		next, err := c.watch(ctx, wire.Watch{Job: accepted.Job, From: seen})
-		if err != nil {
-			return fmt.Errorf("cannot follow job %s, which may still be running: %w", accepted.Job, err)
-		}
-		for _, event := range next.Events {
-			unpack(accepted.Job, event, observe)
-		}
-		seen, done = seen+len(next.Events), next.Done
-	}
-	return nil
-}
-
-func (c *Client) watch(ctx context.Context, request wire.Watch) (wire.Events, error) {
-	ctx, cancel := context.WithTimeout(ctx, watchTimeout)
-	defer cancel()
-	return transport.Ask(ctx, c.conn, transport.Master(), wire.WatchJob, request)
-}
-
-// unpack decodes one event. What one minion sent cannot spoil the others' results, and
-// kinds that a newer master adds are skipped.
-func unpack(job string, packed wire.Event, observe func(Event)) {
-	event := Event{Job: job, Minion: packed.Minion, Reason: packed.Reason}
-	switch packed.Kind {
-	case wire.Progressed:
-		for _, step := range packed.Steps {
-			if state, err := step.Result.Map(); err == nil {
-				event.Kind, event.Key, event.State = Progressed, step.Key, state
-				observe(event)
-			}
-		}
-		return
-	case wire.Returned:
-		result, err := packed.Answer.Result()
-		if err != nil {
-			result = call.Result{Value: "ERROR: the minion's answer cannot be read: " + err.Error(), Retcode: 1}
-		}
-		event.Kind, event.Result = Returned, result
-	case wire.Offline:
-		event.Kind = Offline
-	case wire.Lost:
-		event.Kind = Lost
-	default:
-		return
-	}
-	observe(event)
+func (c *Client) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.closed = true
+	c.conn.Close()
 }
 
 // Run calls a runner, which is a function on the master.
@@ -118,7 +93,7 @@ func (c *Client) Run(ctx context.Context, request call.Request) (call.Result, er
 	if err != nil {
 		return call.Result{}, err
 	}
-	answer, err := transport.Ask(ctx, c.conn, transport.Master(), wire.CallRunner, packed)
+	answer, err := ask(ctx, c, wire.CallRunner, packed)
 	if err != nil {
 		return call.Result{}, err
 	}

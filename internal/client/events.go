@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/natron-cm/natron/internal/value"
-	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/wire"
 )
 
@@ -20,7 +19,7 @@ type Listener struct {
 
 // Listen returns once the master keeps the events whose tags fit a glob.
 func (c *Client) Listen(ctx context.Context, pattern string) (*Listener, error) {
-	heard, err := transport.Ask(ctx, c.conn, transport.Master(), wire.ReadEvents, wire.Listen{Pattern: pattern})
+	heard, err := ask(ctx, c, wire.ReadEvents, wire.Listen{Pattern: pattern})
 	return &Listener{client: c, stream: heard.Stream}, err
 }
 
@@ -28,7 +27,7 @@ func (c *Client) Listen(ctx context.Context, pattern string) (*Listener, error) 
 func (l *Listener) Next(ctx context.Context) (tag string, data *value.Map, err error) {
 	for len(l.queue) == 0 {
 		askCtx, cancel := context.WithTimeout(ctx, watchTimeout)
-		heard, err := transport.Ask(askCtx, l.client.conn, transport.Master(), wire.ReadEvents, wire.Listen{Stream: l.stream})
+		heard, err := ask(askCtx, l.client, wire.ReadEvents, wire.Listen{Stream: l.stream})
 		if cancel(); err != nil {
 			return "", nil, fmt.Errorf("cannot follow events: %w", err)
 		}

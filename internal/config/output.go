@@ -11,7 +11,7 @@ import (
 
 // Output holds the settings of how commands print results.
 type Output struct {
-	Format       string `arg:"output" choices:"json,yaml,txt,nested,highstate,quiet"`                                // The default of --out.
+	Format       string `arg:"output" choices:"json,yaml,txt,nested,highstate,table,grouped,quiet"`                  // The default of --out.
 	Indent       *int   `arg:"output_indent"`                                                                        // The indentation of json and yaml; a negative one puts a document on one line.
 	Color        *bool  `arg:"color"`                                                                                // Whether to use colours; if unset, only on a terminal.
 	StateOutput  string `arg:"state_output" choices:"full,terse,mixed,changes,full_id,terse_id,mixed_id,changes_id"` // Which states take one line: none (full), all (terse), all but failures (mixed), or unchanged ones (changes). With _id, ids stand for names.

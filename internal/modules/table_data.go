@@ -16,7 +16,7 @@ import (
 
 func dataFunctions() [][]call.Function {
 	return [][]call.Function{
-		test.Functions(), grains.Functions(), pillar.Functions(), config.Functions(), match.Functions(), saltutil.Functions(),
+		test.Functions(), grains.Functions(), pillar.Functions(), config.Functions(), match.Functions(), saltutil.Functions(), saltutil.JobFunctions(),
 		network.Functions(), status.Functions(), http.Functions(), random.Functions(),
 	}
 }

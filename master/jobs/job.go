@@ -1,175 +1,374 @@
 package jobs
 
 import (
-	"context"
+	"errors"
 	"fmt"
-	"runtime"
+	"slices"
 	"sync"
 	"time"
 
-	"github.com/natron-cm/natron/master/registry"
+	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/master/history"
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/wire"
 )
 
 const (
-	// reconnectGrace is how long a minion whose connection broke has to come back with its job.
+	// reconnectGrace is how long a minion whose connection broke has to come back before it counts as lost.
 	reconnectGrace = 2 * time.Second
-	reviewInterval = 200 * time.Millisecond
-	// sendersPerCore is above one because a pillar template may wait on a command or a server.
-	sendersPerCore = 4
+	// restartGrace is the same after the master has restarted, when minions are backing off.
+	restartGrace = 30 * time.Second
+	storeRetry   = time.Second
 )
 
 type job struct {
-	Spec
-	id     string
-	engine *Engine
-	events *eventLog
-	unsent chan string // Each minion is here once at most, so a send never blocks.
+	*history.Job
+	engine     *Engine
+	call       wire.Call // With its secret arguments.
+	repeatable bool      // The function only reads, so minions keep no record of it.
 
-	mu      sync.Mutex
-	waiting map[string]*target
+	mu        sync.Mutex
+	targets   map[string]*target // Those whose final event is not yet stored.
+	supplies  *Supplies          // Nil once no target needs them.
+	unsettled int
+	unsent    []*target
+	senders   int
+	feeds     []*feed
+	pace      pace
+	cancelled bool
+	retries   []func() // Of what could not be stored.
+	retried   time.Time
 }
+
+// phase is where a job stands on one minion.
+type phase int
+
+const (
+	held    phase = iota // Its turn in a rollout has not come.
+	sending              // A sender has it, or soon will.
+	away                 // It is not connected, and is waited for.
+	sent
+	ending // Its final event is being stored.
+)
 
 // target is a minion that a job waits for.
 type target struct {
-	address transport.Address // Zero until the job is sent.
+	name    string
+	phase   phase
+	until   time.Time // After this, the job must not start there.
+	late    bool      // It gets pillar and files as they are at delivery.
+	release func()    // Of those.
+	settled bool      // It has ended or is lost, and so holds no place in a rollout.
+	lost    bool
+	stored  chan struct{} // In phase ending, closed once the event is.
+
+	address transport.Address // Of the daemon that was sent the job; zero if an earlier master did that.
+	spool   string            // Of that daemon, if it is known.
 	heard   time.Time         // When it was sent the job, or last showed that it has it.
 	checked time.Time         // When it was checked on, if that is unanswered.
-	cut     time.Time         // When its connection broke, if it is not back.
-	denied  bool              // It answered the check, and does not have the job.
+	giveUp  time.Time         // If its connection has broken, when it counts as lost.
 }
 
-func (t *target) hear() { t.heard, t.checked = time.Now(), time.Time{} }
+func (t *target) hear() { t.heard, t.checked, t.giveUp, t.lost = time.Now(), time.Time{}, time.Time{}, false }
 
-func newJob(e *Engine, id string, spec Spec) *job {
+func newJob(e *Engine, record *history.Job, plain wire.Call) *job {
+	f, known := e.Functions[plain.Function]
 	j := &job{
-		Spec: spec, id: id, engine: e, events: newEventLog(),
-		unsent: make(chan string, len(spec.Minions)), waiting: make(map[string]*target, len(spec.Minions)),
+		Job: record, engine: e, call: plain, repeatable: known && f.Effect != call.Changes,
+		targets: make(map[string]*target, len(record.Minions)), unsettled: len(record.Minions), pace: newPace(record),
 	}
-	for _, minion := range spec.Minions {
-		j.waiting[minion] = &target{}
-		j.unsent <- minion
+	var until time.Time
+	if j.queued() {
+		until = history.TimeOf(j.ID).Add(j.Asked.Queue)
+	}
+	for _, minion := range record.Minions {
+		j.targets[minion] = &target{name: minion, until: until}
 	}
 	return j
 }
 
-// run returns when every minion has come to its end.
-func (j *job) run(ctx context.Context) {
-	defer j.Release()
-	var senders sync.WaitGroup
-	defer senders.Wait()
-	for range min(sendersPerCore*runtime.GOMAXPROCS(0), len(j.Minions)) {
-		senders.Go(func() { j.sendAll(ctx) })
-	}
-	review := time.NewTicker(reviewInterval)
-	defer review.Stop()
-	for {
-		select {
-		case <-review.C:
-			j.review()
-		case <-j.events.closed:
-			return
-		case <-ctx.Done():
-			return
-		}
-	}
-}
+func (j *job) queued() bool { return j.Asked.Queue > 0 }
 
-func (j *job) sendAll(ctx context.Context) {
-	for {
-		select {
-		case minion := <-j.unsent:
-			if end := j.send(ctx, minion); end != nil {
-				j.mu.Lock()
-				j.finish(*end)
-				j.mu.Unlock()
-			}
-		case <-j.events.closed:
-			return
-		case <-ctx.Done():
-			return
-		}
-	}
-}
+// inTurns reports whether each delivery is recorded. For any other job, the start stands for them all.
+func (j *job) inTurns() bool { return j.queued() || j.Asked.Rollout != wire.Rollout{} }
 
-// send returns the minion's end if it cannot be sent the job.
-func (j *job) send(ctx context.Context, minion string) *wire.Event {
-	failed := func(err error) *wire.Event {
-		return &wire.Event{Kind: wire.Returned, Minion: minion, Answer: wire.Failure(err)}
-	}
-	if problem := j.Problems[minion]; problem != nil {
-		return failed(problem)
-	}
-	address, presence := j.engine.registry.Locate(minion)
-	switch presence {
-	case registry.Absent:
-		return &wire.Event{Kind: wire.Offline, Minion: minion, Reason: "not connected"}
-	case registry.Silent:
-		return &wire.Event{Kind: wire.Offline, Minion: minion, Reason: "connected, but it has stopped answering"}
-	case registry.Present:
-	}
-	order := wire.Job{ID: j.id, Minion: minion, Call: j.Call, Progress: j.Progress}
-	if err := j.Equip(ctx, &order); err != nil {
-		return failed(err)
-	}
-	now := time.Now()
-	order.Expires = now.Add(j.Timeout + j.Patience).UnixMilli()
+// window is how long a minion has to start a job that it was sent.
+func (j *job) window() time.Duration { return j.Asked.Timeout + j.engine.Patience }
+
+func (j *job) begin() {
 	j.mu.Lock()
-	j.waiting[minion] = &target{address: address, heard: now}
+	defer j.mu.Unlock()
+	j.engine.mu.Lock()
+	j.engine.jobs[j.ID] = j
+	j.engine.mu.Unlock()
+	j.advance(time.Now())
+}
+
+// resume takes up a job of an earlier master's. Each minion says on its return whether it has the job.
+func (e *Engine) resume(p *history.Progress) {
+	plain, err := e.History.Unseal(p.Job)
+	j, now := newJob(e, p.Job, plain), time.Now()
+	j.mu.Lock()
+	j.cancelled = p.Cancelled
+	for _, minion := range j.Minions {
+		j.restore(j.targets[minion], p.Standings[minion], now)
+	}
+	j.pace.rest(now)
+	// A run that is under way fetches files from what these hold.
+	if err == nil && j.unsettled > 0 {
+		var supplies Supplies
+		if supplies, err = e.Supply(e.ctx, plain); err == nil {
+			j.supplies = &supplies
+		}
+	}
+	if err != nil {
+		e.Log.Error("a job cannot be sent to any more minions", "job", j.ID, "error", err)
+		j.cancelled = true
+	}
+	for _, t := range j.targets {
+		// The key may have been deleted, or replaced, while no master was running.
+		if key, _, err := e.Registry.Lookup(t.name); j.Problems[t.name] == "" && (err != nil || key.Submitted.After(history.TimeOf(j.ID))) {
+			j.dismiss(t)
+		}
+	}
 	j.mu.Unlock()
-	if err := transport.Tell(j.engine.conn, address, wire.StartJob, order, j.id); err != nil {
-		return failed(fmt.Errorf("the job cannot be sent: %w", err))
-	}
-	return nil
+	j.begin()
 }
 
-// resend is for a job that found no one at its address. The caller holds the lock.
-func (j *job) resend(minion string, t *target) {
-	*t = target{}
-	j.unsent <- minion
+func (j *job) restore(t *target, standing history.Standing, now time.Time) {
+	if t.late = j.queued(); !j.inTurns() {
+		t.until = history.TimeOf(j.ID).Add(j.window())
+	} else if !j.queued() {
+		t.until = now.Add(restartGrace)
+	}
+	switch {
+	case standing.Kind.Final():
+		j.pace.running++
+		j.settle(t, standing.Kind, standing.Succeeded, time.Time{})
+		delete(j.targets, t.name)
+	case j.Problems[t.name] != "":
+	case standing.Kind == wire.Queued:
+		j.pace.running++
+		t.phase = away
+	case standing.Kind != 0 || !j.inTurns():
+		j.pace.running++
+		t.phase, t.spool, t.giveUp = sent, standing.Spool, now.Add(restartGrace)
+		if t.lost = standing.Kind == wire.Lost; t.lost {
+			j.settle(t, wire.Lost, false, time.Time{})
+		}
+	}
 }
 
-// finish records a minion's end, unless it has one. The caller holds the lock.
-func (j *job) finish(end wire.Event) {
-	if j.waiting[end.Minion] != nil {
-		delete(j.waiting, end.Minion)
-		j.events.add(end, len(j.waiting) == 0)
+// The methods below need the job's lock, unless they take it.
+
+// record stores an entry, however long that takes, and then tells the watchers and calls stored with the lock held.
+func (j *job) record(entry history.Entry, stored func()) {
+	entry.ID, entry.At = j.ID, time.Now().UnixMilli()
+	var attempt func()
+	attempt = func() {
+		// This fails only when the master is closing. What it decided is decided again by the next.
+		_ = j.engine.History.Add(entry, func(err error) {
+			if err == nil {
+				j.engine.apply(j.Job, entry)
+			}
+			j.mu.Lock()
+			defer j.mu.Unlock()
+			j.tell(entry.Event) // An operator is not kept waiting by a full disk.
+			if err == nil {
+				stored()
+			} else if j.retries = append(j.retries, attempt); j.retried.IsZero() {
+				j.engine.Log.Error("a job's results cannot be stored; their minions keep them meanwhile", "job", j.ID, "error", err)
+				j.retried = time.Now()
+			}
+		})
 	}
+	attempt()
+}
+
+// end gives a target its final event, unless it has one.
+func (j *job) end(t *target, event wire.Event) {
+	if t.phase == ending {
+		return
+	}
+	if t.phase == held {
+		j.pace.running++
+	}
+	event.Minion, t.phase, t.stored = t.name, ending, make(chan struct{})
+	j.record(history.Entry{Event: event}, func() {
+		close(t.stored)
+		t.dropSupplies()
+		delete(j.targets, t.name)
+		j.settle(t, event.Kind, event.Succeeded(), time.Now())
+		if j.advance(time.Now()); len(j.targets) == 0 {
+			j.dropSupplies()
+			j.engine.mu.Lock()
+			defer j.engine.mu.Unlock()
+			delete(j.engine.jobs, j.ID)
+		}
+	})
+}
+
+func (j *job) fail(t *target, err error) {
+	j.end(t, wire.Event{Kind: wire.Returned, Answer: wire.Failure(err)})
+}
+
+func (j *job) miss(t *target, reason string) { j.end(t, wire.Event{Kind: wire.Offline, Reason: reason}) }
+
+// lose gives up waiting. The target stays, for the truth that its minion tells on its return.
+func (j *job) lose(t *target, reason string) {
+	t.lost = true
+	j.record(history.Entry{Event: wire.Event{Kind: wire.Lost, Minion: t.name, Reason: reason}, Spool: t.spool}, func() {
+		j.settle(t, wire.Lost, false, time.Now())
+		j.advance(time.Now())
+	})
+}
+
+func (j *job) dismiss(t *target) {
+	const reason = "its key is no longer accepted"
+	if t.phase == sent {
+		j.end(t, wire.Event{Kind: wire.Interrupted, Reason: reason})
+	} else {
+		j.miss(t, reason)
+	}
+}
+
+// settle frees a target's place in the rollout.
+func (j *job) settle(t *target, kind wire.EventKind, succeeded bool, now time.Time) {
+	if t.settled {
+		return
+	}
+	t.settled = true
+	j.unsettled--
+	j.pace.leave(t.name, kind, succeeded, now)
+}
+
+func (j *job) dropSupplies() {
+	if j.supplies != nil {
+		j.supplies.Release()
+		j.supplies = nil
+	}
+}
+
+func (t *target) dropSupplies() {
+	if t.release != nil {
+		t.release()
+		t.release = nil
+	}
+}
+
+func (j *job) tell(event wire.Event) {
+	if event.Kind != 0 && event.Kind != wire.Dispatched {
+		j.feeds = slices.DeleteFunc(j.feeds, func(f *feed) bool { return !f.add(event) })
+	}
+}
+
+func (j *job) busy() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, t := range j.targets {
+		if t.phase == sending || t.phase == ending || t.phase == sent && !t.lost && t.giveUp.IsZero() {
+			return true
+		}
+	}
+	return false
 }
 
 // review checks on minions that have been silent, and gives up on those that stay so.
 // One that is busy answers each check, and so is waited for without limit.
-func (j *job) review() {
-	now := time.Now()
-	var silent []transport.Address
+func (j *job) review(now time.Time) {
 	j.mu.Lock()
-	for minion, t := range j.waiting {
-		lost := wire.Event{Kind: wire.Lost, Minion: minion}
+	defer j.mu.Unlock()
+	if len(j.retries) > 0 && now.Sub(j.retried) >= storeRetry {
+		retries := j.retries
+		j.retries, j.retried = nil, now
+		for _, attempt := range retries {
+			attempt()
+		}
+	}
+	j.advance(now)
+	kept := j.engine.History.Age()
+	forgotten := kept > 0 && now.Sub(history.TimeOf(j.ID)) > kept+j.Asked.Queue
+	for _, t := range j.targets {
 		switch {
-		case t.heard.IsZero():
-		case !t.cut.IsZero():
-			if lost.Reason = "its connection ended during the job"; now.Sub(t.cut) >= reconnectGrace {
-				j.finish(lost)
+		case t.phase == away && j.cancelled:
+			j.skip(t, cancelledReason)
+		case t.phase == away && now.After(t.until):
+			j.miss(t, j.absence())
+		case t.phase != sent:
+		case t.lost:
+			if forgotten && now.Sub(t.heard) > kept {
+				j.end(t, wire.Event{Kind: wire.Interrupted, Reason: "it never came back"})
+			}
+		case !t.giveUp.IsZero():
+			if now.After(t.giveUp) {
+				j.lose(t, "its connection ended during the job")
 			}
 		case t.checked.IsZero():
-			if now.Sub(t.heard) >= j.Timeout {
-				t.checked, t.denied, silent = now, false, append(silent, t.address)
+			if now.Sub(t.heard) >= j.Asked.Timeout {
+				t.checked = now
+				j.engine.Check(t.address, j.ID)
 			}
-		case now.Sub(t.checked) < j.Patience:
-		case t.denied:
-			lost.Reason = "the job did not reach it"
-			j.finish(lost)
-		default:
-			lost.Reason = fmt.Sprintf("it has not answered for %s", now.Sub(t.heard).Round(time.Second))
-			j.engine.registry.SetSilent(t.address, true)
-			j.finish(lost)
-			// Its answer to the first check may have crossed with this verdict.
-			silent = append(silent, t.address)
+		case now.Sub(t.checked) >= j.engine.Patience:
+			j.engine.Registry.SetSilent(t.address, true)
+			j.lose(t, fmt.Sprintf("it has not answered for %s", now.Sub(t.heard).Round(time.Second)))
+			j.engine.Check(t.address, j.ID) // Its answer to the first check may have crossed with this verdict.
+		}
+	}
+}
+
+func (j *job) absence() string {
+	if j.queued() {
+		return "it did not connect before the job expired"
+	}
+	return wire.NotConnected
+}
+
+const cancelledReason = "an operator cancelled the job"
+
+func (j *job) skip(t *target, reason string) { j.end(t, wire.Event{Kind: wire.Skipped, Reason: reason}) }
+
+// Cancel stops a job: minions that have not started it never will, and it is killed on those that have.
+func (e *Engine) Cancel(id string) error {
+	j := e.find(id)
+	if j == nil {
+		return errEnded
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.cancelled = true
+	stored := make(chan struct{})
+	j.record(history.Entry{Cancelled: true}, func() { close(stored) })
+	j.advance(time.Now())
+	for _, t := range j.targets {
+		if t.phase == away || t.phase == sending {
+			j.skip(t, cancelledReason)
+		} else {
+			j.enforce(t)
 		}
 	}
 	j.mu.Unlock()
-	for _, address := range silent {
-		j.engine.Check(address, j.id)
+	defer j.mu.Lock()
+	return e.await(stored)
+}
+
+var errEnded = errors.New("the job has already ended")
+
+// enforce kills a cancelled job on a minion that is running it.
+func (j *job) enforce(t *target) {
+	if j.cancelled && t.phase == sent && t.address != (transport.Address{}) {
+		_ = transport.Tell(j.engine.Conn, t.address, wire.KillJob, wire.JobRef{ID: j.ID}, "") // It is told again at each sign of life.
 	}
+}
+
+// storeWait is how long a request waits for a store that is failing.
+const storeWait = 10 * time.Second
+
+func (e *Engine) await(stored <-chan struct{}) error {
+	select {
+	case <-stored:
+		return nil
+	case <-e.ctx.Done():
+	case <-time.After(storeWait):
+	}
+	return errors.New("the master cannot store that yet; its log says why")
 }

@@ -31,7 +31,7 @@ type CreateToken struct {
 // Run answers with the line.
 func (r CreateToken) Run(ctx context.Context, _ *call.Scope, _ host.Writer) (value.Value, error) {
 	return withAuthority(ctx, func(a *Authority) (string, error) {
-		ttl, err := parseTTL(string(r.TTL))
+		ttl, err := args.ParseDuration(string(r.TTL))
 		if err != nil {
 			return "", err
 		}
@@ -52,19 +52,6 @@ func (r CreateToken) Run(ctx context.Context, _ *call.Scope, _ host.Writer) (val
 		line.Secret, err = a.service.Tokens.Create(keys.Token{Expires: time.Now().Add(ttl).UTC(), Uses: r.Uses, Match: r.Match, Facts: facts})
 		return line.String(), err
 	})
-}
-
-func parseTTL(text string) (time.Duration, error) {
-	ttl, err := time.ParseDuration(text)
-	for suffix, unit := range map[string]time.Duration{"": time.Second, "d": 24 * time.Hour} {
-		if n, plain := strconv.ParseInt(strings.TrimSuffix(text, suffix), 10, 64); plain == nil && n < int64(1<<62/unit) && n > 0 {
-			return time.Duration(n) * unit, nil
-		}
-	}
-	if err != nil || ttl <= 0 {
-		return 0, fmt.Errorf("%q is not a time to live, such as 90, 30m, 12h or 7d", text)
-	}
-	return ttl, nil
 }
 
 func parseFacts(pairs []string, names pki.Names) (pki.Facts, error) {

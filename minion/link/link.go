@@ -86,19 +86,29 @@ func (l *Link) current() (conn *transport.Conn, replaced <-chan struct{}) {
 // Await returns once there is a connection, or with ctx's error.
 func (l *Link) Await(ctx context.Context) error {
 	for {
-		conn, replaced := l.current()
-		if conn != nil {
-			select {
-			case <-conn.Done():
-			default:
-				return nil
-			}
+		_, replaced := l.current()
+		if l.Connected() {
+			return nil
 		}
 		select {
 		case <-replaced:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
+	}
+}
+
+// Connected reports whether there is a connection now.
+func (l *Link) Connected() bool {
+	conn, _ := l.current()
+	if conn == nil {
+		return false
+	}
+	select {
+	case <-conn.Done():
+		return false
+	default:
+		return true
 	}
 }
 

@@ -136,6 +136,7 @@ func (f *fleet) start(job client.Job, progressed func(client.Event)) func() (end
 			switch _, again := got[event.Minion]; {
 			case event.Kind == client.Matched:
 				close(started)
+			case event.Kind == client.Reconnecting:
 			case again:
 				f.t.Errorf("an event after the end: %+v", event)
 			case event.Kind == client.Progressed:
@@ -173,8 +174,8 @@ func describe(event client.Event) string {
 	switch {
 	case event.Kind == client.Offline:
 		return "offline"
-	case event.Kind == client.Lost:
-		return "lost"
+	case event.Kind > client.Returned:
+		return event.Kind.String()
 	case event.Result.Retcode != 0:
 		return "failed: " + value.Str(event.Result.Value)
 	}
@@ -217,3 +218,44 @@ func (g gate) awaitEntry() {
 	eventually(g.t, "the command starts", func() bool { return exists(g.path + ".entered") })
 }
 func (g gate) open() { must(g.t, os.Remove(g.path)) }
+
+func (g gate) entries() int {
+	marks, _ := os.ReadFile(g.path + ".entered")
+	return len(marks)
+}
+
+// submit starts a job that no one watches.
+func (f *fleet) submit(job client.Job) string {
+	f.t.Helper()
+	id, err := f.operator.Submit(f.t.Context(), job)
+	must(f.t, err)
+	return id
+}
+
+// watch waits for a job's end on every minion.
+func (f *fleet) watch(id string) ends {
+	f.t.Helper()
+	ctx, cancel := context.WithTimeout(f.t.Context(), patience)
+	defer cancel()
+	got := ends{}
+	must(f.t, f.operator.Attach(ctx, id, true, func(event client.Event) {
+		if event.Kind >= client.Returned {
+			got[event.Minion] = event
+		}
+	}))
+	return got
+}
+
+func (f *fleet) status(id string) *value.Map {
+	f.t.Helper()
+	result, err := f.operator.Run(f.t.Context(), request("jobs.list_job", id))
+	if must(f.t, err); result.Retcode != 0 {
+		f.t.Fatal(result.Value)
+	}
+	return result.Value.(*value.Map).At("Status").(*value.Map)
+}
+
+func (f *fleet) awaitStatus(id, want string) {
+	f.t.Helper()
+	eventually(f.t, "the job is "+want, func() bool { return value.Repr(f.status(id)) == want })
+}

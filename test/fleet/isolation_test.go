@@ -218,7 +218,8 @@ func TestADeletedKeyGetsNothingEvenWhenItsNameIsAcceptedAgain(t *testing.T) {
 
 	f.run("key.delete", "a")
 	<-conn.Done()
-	f.finish(wait).want(t, "a", "lost")
+	f.finish(wait).want(t, "a", "interrupted")
+	g.open()
 	f.awaitKey(keys.Pending) // The daemon asks again.
 	old.stop()
 	f.run("key.delete", "a")

@@ -70,15 +70,20 @@ func TestABusyMinionIsWaitedForAndTakesOtherJobs(t *testing.T) {
 	f.finish(slow).want(t, "a", "done")
 }
 
-func TestAMinionThatDiesInMidJobIsLostEvenIfItStartsAgain(t *testing.T) {
+func TestAMinionThatDiesInMidJobIsLostUntilItSaysThatItWasInterrupted(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, "", "a")
 	g := f.gate()
 	wait := f.start(compound("a", "cmd.run", g.command()), nil)
 	g.awaitEntry()
 	f.minions["a"].kill()
+	got := f.finish(wait)
+	got.want(t, "a", "lost")
 	f.minions["a"].start()
-	f.finish(wait).want(t, "a", "lost")
+	f.awaitStatus(got["a"].Job, "{'a': 'interrupted'}")
+	if runs := g.entries(); runs != 1 {
+		t.Errorf("it ran %d times", runs)
+	}
 }
 
 func TestAFrozenMinionIsLostAndDoesNotRunTheJobWhenItThaws(t *testing.T) {
@@ -115,6 +120,8 @@ func relay(t *testing.T, port int) (int, func()) {
 				open.Store(near, nil)
 				go func() { _, _ = io.Copy(near, far); near.Close() }()
 				go func() { _, _ = io.Copy(far, near); far.Close() }()
+			} else {
+				near.Close()
 			}
 		}
 	}()
@@ -138,8 +145,8 @@ func TestAJobSurvivesABrokenConnectionAndRunsOnce(t *testing.T) {
 	cut()
 	g.open()
 	f.finish(wait).want(t, "a", "through")
-	if runs, _ := os.ReadFile(g.path + ".entered"); len(runs) != 1 {
-		t.Errorf("it ran %d times", len(runs))
+	if runs := g.entries(); runs != 1 {
+		t.Errorf("it ran %d times", runs)
 	}
 }
 
@@ -153,10 +160,9 @@ func TestMinionsComeBackToARestartedMasterWhichKeptTheirGrains(t *testing.T) {
 	wait := f.start(compound("a", "cmd.run", g.command()), nil)
 	g.awaitEntry()
 	f.master.kill()
-	if _, err := wait(); err == nil {
-		t.Error("the watcher did not learn that the master is gone")
-	}
+	g.open()
 	f.resume()
+	f.finish(wait).want(t, "a", "through")
 	f.awaitUp("a")
 	f.exec("G@rack:r7 or a", "test.ping").want(t, "a", "True", "b", "offline")
 }
@@ -175,7 +181,8 @@ func TestAJobGoesOnWhenItsOperatorLeaves(t *testing.T) {
 func TestASecondDaemonThatComesAndGoesLeavesTheFirstInService(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, "", "a")
-	second := f.minion("a", "a").start()
+	must(t, os.CopyFS(f.path("hosts", "twin", "etc"), os.DirFS(f.path("hosts", "a", "etc"))))
+	second := f.minion("twin", "a").start()
 	eventually(t, "both have connected", func() bool { return strings.Count(f.master.log(), "a minion has connected") == 2 })
 	second.kill()
 	eventually(t, "the first answers", func() bool {

@@ -116,6 +116,8 @@ func lies(hello wire.Hello, pillar string) []lie {
 		forbidden(wire.ReadEvents),
 		forbidden(wire.StartJob),
 		forbidden(wire.CheckJob),
+		forbidden(wire.KillJob),
+		forbidden(wire.AttachJob),
 		forbidden(wire.SubmitJob),
 		forbidden(wire.WatchJob),
 		forbidden(wire.CallRunner),

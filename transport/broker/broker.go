@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -24,6 +25,7 @@ import (
 const (
 	fleetAccount  = "FLEET"
 	enrolAccount  = "ENROL"
+	storeAccount  = "STORE"
 	systemAccount = "SYS"
 )
 
@@ -53,9 +55,10 @@ type Options struct {
 type Broker struct {
 	Enrolment *nats.Conn // The master's connection to applicants.
 
-	fleet, system *nats.Conn
-	server        *server.Server
-	gate          *gate
+	fleet, store, system *nats.Conn
+	repairing            sync.Mutex
+	server               *server.Server
+	gate                 *gate
 }
 
 // Start listens. Clients wait in their handshakes until Admit is called.
@@ -88,8 +91,8 @@ func serverOptions(o Options, g *gate) (*server.Options, error) {
 	options := &server.Options{}
 	// Limits on an account can be set only through configuration text.
 	err := options.ProcessConfigString(fmt.Sprintf(
-		"system_account: %s, accounts { %[1]s {}, %s {}, %s { limits { max_connections: %d, max_payload: %d, max_subscriptions: 2 } } }",
-		systemAccount, fleetAccount, enrolAccount, maxApplicants, enrolment.MaxRequest))
+		"system_account: %s, accounts { %[1]s {}, %s {}, %s {}, %s { limits { max_connections: %d, max_payload: %d, max_subscriptions: 2 } } }",
+		systemAccount, fleetAccount, storeAccount, enrolAccount, maxApplicants, enrolment.MaxRequest))
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +100,7 @@ func serverOptions(o Options, g *gate) (*server.Options, error) {
 	if o.Port == 0 {
 		options.Port = server.RANDOM_PORT
 	}
-	options.NoSigs = true
+	options.NoSigs, options.SyncAlways = true, true
 	options.MaxConn = 1 << 20
 	options.MaxSubs = maxSubscriptions
 	options.PingInterval, options.MaxPingsOut, options.DisableShortFirstPing = 20*time.Second, 2, true
@@ -120,7 +123,7 @@ func serverOptions(o Options, g *gate) (*server.Options, error) {
 // server to see that it does not start with TLS.
 func (b *Broker) connect(log *slog.Logger) error {
 	var group errgroup.Group
-	for account, conn := range map[string]**nats.Conn{fleetAccount: &b.fleet, enrolAccount: &b.Enrolment, systemAccount: &b.system} {
+	for account, conn := range map[string]**nats.Conn{fleetAccount: &b.fleet, enrolAccount: &b.Enrolment, storeAccount: &b.store, systemAccount: &b.system} {
 		group.Go(func() (err error) {
 			*conn, err = nats.Connect("", nats.InProcessServer(b.server), nats.UserInfo(account, b.gate.password),
 				nats.Timeout(handshakeSeconds*time.Second), nats.MaxReconnects(-1), nats.ReconnectWait(10*time.Millisecond),
@@ -161,7 +164,7 @@ func (b *Broker) Kick(p transport.Principal) {
 // Close stops the broker and waits for it.
 func (b *Broker) Close() {
 	b.gate.shut()
-	for _, conn := range []*nats.Conn{b.system, b.Enrolment, b.fleet} {
+	for _, conn := range []*nats.Conn{b.system, b.store, b.Enrolment, b.fleet} {
 		if conn != nil {
 			conn.Close()
 		}

@@ -42,9 +42,10 @@ func (c Call) Request() (call.Request, error) {
 
 // Answer is a call.Result.
 type Answer struct {
-	Value    Data `cbor:"1,keyasint"`
-	Retcode  int  `cbor:"2,keyasint,omitempty"`
-	Unmasked bool `cbor:"3,keyasint,omitempty"` // It shows secrets: it is for the waiting operator, and must be stored nowhere.
+	Value    Data  `cbor:"1,keyasint"`
+	Retcode  int   `cbor:"2,keyasint,omitempty"`
+	Unmasked bool  `cbor:"3,keyasint,omitempty"` // It shows secrets: it is for the waiting operator, and must be stored nowhere.
+	States   Tally `cbor:"4,keyasint,omitzero"`
 }
 
 // PackAnswer encodes a result. One that cannot travel becomes a failure that says why.

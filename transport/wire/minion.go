@@ -6,21 +6,28 @@ import "github.com/natron-cm/natron/internal/tree"
 
 // Hello introduces a minion on each new connection, and again when its grains change.
 type Hello struct {
-	Release string `cbor:"1,keyasint"` // Natron's version.
-	Grains  Data   `cbor:"2,keyasint"`
-	Daemon  bool   `cbor:"3,keyasint,omitempty"` // Whether the sender takes jobs.
-	Wishes  Wishes `cbor:"4,keyasint"`
+	Release string   `cbor:"1,keyasint"` // Natron's version.
+	Grains  Data     `cbor:"2,keyasint"`
+	Daemon  bool     `cbor:"3,keyasint,omitempty"` // Whether the sender takes jobs.
+	Wishes  Wishes   `cbor:"4,keyasint"`
+	Spool   string   `cbor:"10,keyasint,omitempty"` // Names the daemon's record of the jobs that it has begun.
+	Holding *Holding `cbor:"11,keyasint,omitempty"` // Only as a daemon's connection opens.
+}
+
+// Holding lists the jobs that a daemon is running, or has a result of.
+type Holding struct {
+	Jobs []string `cbor:"1,keyasint"`
 }
 
 // Job orders one minion to call a function. It brings what the function is known to need.
 type Job struct {
 	ID           string        `cbor:"1,keyasint"`
 	Minion       string        `cbor:"2,keyasint"`
-	Expires      int64         `cbor:"3,keyasint"` // Unix milliseconds after which it must not start.
+	Expires      int64         `cbor:"3,keyasint"` // Unix milliseconds after which the minion must ask before it starts.
 	Call         Call          `cbor:"4,keyasint"`
 	Pillar       *Pillar       `cbor:"5,keyasint,omitempty"`
 	Environments []Environment `cbor:"6,keyasint,omitempty"`
-	Progress     bool          `cbor:"7,keyasint,omitempty"` // Whether anyone wants to hear of each state.
+	Progress     bool          `cbor:"7,keyasint,omitempty"` // Whether anyone wants to hear of each state, or line of output.
 	Placement    Placement     `cbor:"20,keyasint,omitzero"`
 }
 
@@ -33,6 +40,7 @@ type JobRef struct {
 type Alive struct {
 	Job     string `cbor:"1,keyasint"`
 	Running bool   `cbor:"2,keyasint,omitempty"`
+	Spool   string `cbor:"3,keyasint,omitempty"` // As in Hello.
 }
 
 // Pillar is a host's pillar, or the reasons why it has none.
@@ -72,14 +80,9 @@ type Step struct {
 	Result Data   `cbor:"2,keyasint"`
 }
 
-// ProgressReport carries the states that have finished since the last one.
+// ProgressReport carries the states that have finished since the last one, and the lines that a command has printed.
 type ProgressReport struct {
-	Job   string `cbor:"1,keyasint"`
-	Steps []Step `cbor:"2,keyasint"`
-}
-
-// Result ends a job on one minion.
-type Result struct {
 	Job    string `cbor:"1,keyasint"`
-	Answer Answer `cbor:"2,keyasint"`
+	Steps  []Step `cbor:"2,keyasint"`
+	Output string `cbor:"3,keyasint,omitempty"`
 }

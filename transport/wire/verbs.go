@@ -14,18 +14,20 @@ const (
 	ConfirmJob Verb[JobRef, bool]           = "confirm"  // Ask whether a job that looks expired is still wanted.
 	SayAlive   Verb[Alive, Empty]           = "alive"    // Answer CheckJob.
 	Report     Verb[ProgressReport, Empty]  = "progress" // Report states as they finish.
-	Return     Verb[Result, Empty]          = "return"   // Report a job's result.
+	Return     Verb[Result, Empty]          = "return"   // Report a job's result. The reply says that it is stored.
 )
 
 // What the master asks of a minion.
 const (
 	StartJob Verb[Job, Empty]    = "job"   // Run a job. The result comes with Return.
 	CheckJob Verb[JobRef, Empty] = "check" // Ask for a sign of life. It comes with SayAlive.
+	KillJob  Verb[JobRef, Empty] = "kill"  // End a running job.
 )
 
 // What an operator asks of the master.
 const (
 	SubmitJob  Verb[Submission, Accepted] = "submit" // Start a job.
+	AttachJob  Verb[Attachment, Accepted] = "attach" // Begin to watch a job that has started.
 	WatchJob   Verb[Watch, Events]        = "watch"  // Wait for a job's next events.
 	CallRunner Verb[Call, Answer]         = "run"    // Call a function on the master.
 )

@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/text/width"
-
 	"github.com/natron-cm/natron/internal/cli/output"
 )
 
@@ -107,11 +105,7 @@ func (l *Line) draw(elapsed time.Duration) {
 func fit(text string, columns int) string {
 	text = output.Clean(strings.Join(strings.Fields(text), " "))
 	for i, r := range text {
-		columns--
-		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-			columns--
-		}
-		if columns < 0 {
+		if columns -= output.Columns(r); columns < 0 {
 			return text[:i]
 		}
 	}

@@ -5,10 +5,12 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/cli/output"
 	"github.com/natron-cm/natron/internal/client"
 	"github.com/natron-cm/natron/internal/config"
+	"github.com/natron-cm/natron/internal/value"
 )
 
 // targetKind is a flag that says how to read the target.
@@ -44,10 +46,10 @@ func Exec() *urfave.Command {
 			cli.SetsTo("cli_summary", true, cli.Switch("summary", "end with the fleet's summary, even in a pipe")),
 			cli.SetsTo("show_jid", true, cli.Switch("show-jid verbose v", "print the job's id")),
 			cli.Switch("progress p show-timeout", ""),
-			cli.Unsupported("batch b batch-size batch-wait batch-safe-limit batch-safe-size failhard subset async hide-timeout " +
+			cli.Unsupported("batch-safe-limit batch-safe-size hide-timeout " +
 				"return return_config return_kwargs metadata start-event args-separator range R preview-target " +
 				"config-dump module-executors executor-opts " + externalAuthFlags),
-		}, cli.RequestFlags()),
+		}, deliveryFlags(), cli.RequestFlags()),
 		Action: exec,
 	}
 }
@@ -58,14 +60,27 @@ func exec(c *urfave.Context) error {
 		return err
 	}
 	return withMaster(c, func(cfg *config.Master, master *client.Client, printer *cli.Printer) error {
-		line := printer.ShowProgress(c)
 		job.Timeout = seconds(cfg.Timeout)
-		job.Progress = line != nil && output.IsStateRun(job.Request.Function)
-		view := newJobView(job, &printer.Printer, line, c.App.ErrWriter, c.Bool("static"))
-		err := master.Exec(c.Context, job, view.observe)
-		line.Stop()
-		return view.finish(err, c.Context.Err() != nil)
+		if c.Bool("async") {
+			return submit(c, master, printer, job)
+		}
+		view := newJobView(c, printer, job.Target)
+		job.Progress = view.follow || view.line != nil && call.IsStateRun(job.Request.Function)
+		return view.finish(master.Exec(c.Context, job, view.observe), c.Context.Err() != nil)
 	})
+}
+
+func submit(c *urfave.Context, master *client.Client, printer *cli.Printer, job client.Job) error {
+	id, err := master.Submit(c.Context, job)
+	switch {
+	case err != nil:
+		return err
+	case id == "":
+		return noMatch(job.Target)
+	case !printer.ForPeople():
+		return printer.Print(value.MapOf("jid", id))
+	}
+	return printer.Text(output.Plain, "Executed command with job ID: "+id)
 }
 
 func readJob(c *urfave.Context) (job client.Job, err error) {
@@ -86,6 +101,9 @@ func readJob(c *urfave.Context) (job client.Job, err error) {
 			return job, cli.Usagef("a target has one kind; to combine kinds, use -C")
 		}
 		job.Kind = t.kind
+	}
+	if err := readDelivery(c, &job); err != nil {
+		return job, err
 	}
 	job.Request, err = cli.Request(c, words[1:])
 	return job, err

@@ -9,6 +9,7 @@ import (
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/client"
 	"github.com/natron-cm/natron/internal/config"
+	"github.com/natron-cm/natron/internal/value"
 )
 
 const externalAuthFlags = "auth a eauth external-auth username password make-token T"
@@ -21,7 +22,9 @@ func Run() *urfave.Command {
 		Flags: append([]urfave.Flag{
 			cli.Sets("timeout", cli.Text("timeout t", "give up after `SECONDS`")),
 			cli.Switch("skip-grains", ""),
-			cli.Unsupported("async jid profiling-path enable-profiling " + externalAuthFlags),
+			cli.Switch("async", "for jobs.retry: print the new job's id, and do not watch it"),
+			cli.Switch("static s", "for jobs.watch and jobs.retry: print all answers at the end"),
+			cli.Unsupported("jid profiling-path enable-profiling " + externalAuthFlags),
 		}, cli.RequestFlags()...),
 		Action: run,
 	}
@@ -31,6 +34,9 @@ func run(c *urfave.Context) error {
 	request, err := cli.Request(c, c.Args().Slice())
 	if err != nil {
 		return err
+	}
+	if c.Bool("async") && request.Function != "jobs.retry" {
+		return cli.Usagef("of the runners, only jobs.retry takes --async")
 	}
 	return withMaster(c, func(cfg *config.Master, master *client.Client, printer *cli.Printer) error {
 		ctx := c.Context
@@ -42,9 +48,15 @@ func run(c *urfave.Context) error {
 		if request.Function == "state.event" {
 			return followEvents(ctx, master, request, printer.Out, c.App.ErrWriter)
 		}
+		if id, ok := watched(request); ok {
+			return watch(ctx, c, master, printer, id, true)
+		}
 		result, err := master.Run(ctx, request)
 		if err != nil {
 			return err
+		}
+		if started, ok := result.Value.(*value.Map); ok && request.Function == "jobs.retry" && !c.Bool("async") {
+			return watch(ctx, c, master, printer, started.Text("jid"), false)
 		}
 		if request.Function == "manage.inventory" && printer.Format == "" {
 			printer.Format = "yaml" // It is to be saved as a file.

@@ -3,87 +3,127 @@ package mastercmd
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
+
+	urfave "github.com/urfave/cli/v2"
 
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/cli/live"
 	"github.com/natron-cm/natron/internal/cli/output"
 	"github.com/natron-cm/natron/internal/client"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/transport/wire"
 )
 
 // jobView shows a job's events as they come.
 type jobView struct {
-	job     client.Job
+	target  string
 	results *output.Printer
 	remarks *output.Printer // For what is not a result, and must stay out of a document.
+	notices *output.Printer // Standard error.
 	line    *live.Line
 	static  bool
+	follow  bool
 	started time.Time
 
-	id       string
-	matched  int
-	summary  output.Summary
-	held     []value.Entry // With static, the answers so far.
-	activity string
-	err      error // The first failure to print.
+	id, function string
+	matched      int
+	queued       int
+	summary      output.Summary
+	held         []value.Entry     // With static, the answers so far.
+	streamed     map[string][]byte // By minion, the output that has been shown.
+	activity     string
+	err          error // The first failure to print.
 }
 
-func newJobView(job client.Job, results *output.Printer, line *live.Line, stderr io.Writer, static bool) *jobView {
-	v := &jobView{job: job, results: results, remarks: results, line: line, static: static, started: time.Now()}
+func newJobView(c *urfave.Context, printer *cli.Printer, target string) *jobView {
+	line, results := printer.ShowProgress(c), &printer.Printer
+	v := &jobView{
+		target: target, results: results, remarks: results, notices: &output.Printer{Out: line.Above(c.App.ErrWriter)}, line: line,
+		static: c.Bool("static") || results.Whole(), follow: c.Bool("follow"), started: time.Now(), streamed: map[string][]byte{},
+	}
 	if !results.ForPeople() {
-		v.remarks = &output.Printer{Out: line.Above(stderr)}
+		v.remarks = v.notices
 	}
 	return v
 }
 
 func (v *jobView) observe(e client.Event) {
-	switch e.Kind {
+	switch e.Kind { //nolint:exhaustive // Every other kind is an end with no answer.
 	case client.Matched:
-		if v.id, v.matched = e.Job, len(e.Minions); v.results.ShowJob && v.matched > 0 {
+		if v.id, v.function, v.matched = e.Job, e.Function, len(e.Minions); v.results.ShowJob && v.matched > 0 {
 			v.err = v.remarks.Text(output.Plain, "jid: "+v.id)
 		}
+	case client.Reconnecting:
+		v.err = cmp.Or(v.err, v.notices.Text(output.Plain, "The master has gone. Job "+v.id+" is stored; waiting for the master to come back."))
 	case client.Progressed:
-		state := output.ParseState(e.Key, e.State)
-		v.activity = fmt.Sprintf("; %s: %s %s", e.Minion, state.Type, state.Name)
+		v.progress(e)
 	case client.Returned:
 		v.summary.Returned(e.Minion, e.Result.Value, e.Result.Retcode)
-		v.show(e.Minion, e.Result.Value, e.Result.Retcode != 0)
-	case client.Offline:
-		v.summary.Missing(e.Minion, "offline", e.Reason)
-		v.show(e.Minion, silence("Not connected", e.Reason), true)
-	case client.Lost:
-		v.summary.Missing(e.Minion, "lost", e.Reason)
-		v.show(e.Minion, silence("No response", e.Reason), true)
+		if !v.finishOutput(e) {
+			v.show(e.Minion, e.Result.Value, e.Result.Retcode != 0)
+		}
+	default:
+		if e.Kind == client.Queued {
+			v.queued++
+		}
+		v.summary.Missing(e.Minion, e.Kind.String(), e.Reason)
+		v.show(e.Minion, wire.Absence(e.Kind, e.Reason), true)
 	}
 	if v.line != nil {
 		failed := v.summary.Failed + v.summary.Silent
-		v.line.Set(fmt.Sprintf("%d done, %d running, %d failed%s", v.summary.Succeeded, v.matched-v.summary.Succeeded-failed, failed, v.activity))
+		v.line.Set(fmt.Sprintf("%d done, %d to go, %d failed%s", v.summary.Succeeded, v.matched-v.summary.Succeeded-failed, failed, v.activity))
 	}
 }
 
-// silence starts with Salt's words, which scripts look for.
-func silence(fate, reason string) string {
-	text := "Minion did not return. [" + fate + "]"
-	if reason != "" && !strings.EqualFold(reason, fate) {
-		text += "\n" + reason
+// progress gives a line to each state, but in a fleet's run the unchanged ones only pass through the progress line.
+func (v *jobView) progress(e client.Event) {
+	if e.State == nil {
+		v.streamed[e.Minion] = append(v.streamed[e.Minion], e.Output...)
+		v.err = cmp.Or(v.err, v.remarks.Lines(e.Minion, e.Output))
+		return
 	}
-	return text
+	state := output.ParseState(e.Key, e.State)
+	v.activity = fmt.Sprintf("; %s: %s %s", e.Minion, state.Type, state.Name)
+	if v.follow || v.line != nil && (v.matched == 1 || !state.Clean()) {
+		v.err = cmp.Or(v.err, v.remarks.Step(e.Minion, state))
+	}
+}
+
+// finishOutput shows the part of a command's output that was not streamed. It reports false if the answer must be shown whole.
+func (v *jobView) finishOutput(e client.Event) bool {
+	shown := string(v.streamed[e.Minion])
+	delete(v.streamed, e.Minion)
+	text, isText := e.Result.Value.(string)
+	if !v.follow || !isText || v.static || !v.results.ForPeople() {
+		return false
+	}
+	rest, continues := strings.CutPrefix(text, shown)
+	if !continues {
+		// An answer has lost the white space at its end.
+		if rest = ""; strings.TrimSpace(text) != strings.TrimSpace(shown) {
+			return false
+		}
+	}
+	if v.err = cmp.Or(v.err, v.results.Lines(e.Minion, rest)); e.Result.Retcode != 0 {
+		v.err = cmp.Or(v.err, v.results.Text(output.Red, fmt.Sprintf("%s ended with code %d", e.Minion, e.Result.Retcode)))
+	}
+	return true
 }
 
 func (v *jobView) show(id string, answer value.Value, failed bool) {
 	if v.static {
 		v.held = append(v.held, value.Entry{Key: id, Value: answer})
 	} else if v.err == nil {
-		v.err = v.results.Returns(v.job.Request.Function, value.MapOf(id, answer), failed)
+		v.err = v.results.Returns(v.function, value.MapOf(id, answer), failed)
 	}
 }
 
 // finish prints what is left, even of a job that was cut short, and gives the command's outcome.
 func (v *jobView) finish(jobErr error, interrupted bool) error {
+	v.line.Stop()
 	failed := v.summary.Failed+v.summary.Silent > 0
 	answered := v.summary.Succeeded + v.summary.Failed + v.summary.Silent
 	if v.static && (jobErr == nil || answered > 0) {
@@ -92,20 +132,27 @@ func (v *jobView) finish(jobErr error, interrupted bool) error {
 		for _, e := range v.held {
 			all.Put(e)
 		}
-		v.err = cmp.Or(v.err, v.results.Returns(v.job.Request.Function, all, failed))
+		v.err = cmp.Or(v.err, v.results.Returns(v.function, all, failed))
 	}
 	if answered > 0 && (v.results.Summary || v.results.Terminal && v.results.ForPeople() && v.matched > 1) {
 		v.err = cmp.Or(v.err, v.remarks.Summarize(&v.summary, time.Since(v.started)))
 	}
+	advice := fmt.Sprintf("\n  To watch it:  natron run jobs.watch %s\n  To cancel it: natron run jobs.cancel %[1]s", v.id)
 	switch {
 	case interrupted && answered < v.matched:
-		return cli.Failf(cli.ExitInterrupted, "stopped watching job %s, which goes on without this command on %d of %d minions", v.id, v.matched-answered, v.matched)
+		return cli.Failf(cli.ExitInterrupted, "stopped watching job %s, which goes on without this command on %d of %d minions%s", v.id, v.matched-answered, v.matched, advice)
 	case jobErr != nil || v.err != nil:
 		return cmp.Or(jobErr, v.err)
 	case v.matched == 0:
-		return cli.Failf(cli.ExitNoMatch, "No minions matched the target %q. Nothing was sent; 'natron key list' shows the accepted ones.", v.job.Target)
+		return noMatch(v.target)
+	case v.queued > 0:
+		return cli.Failf(cli.ExitFailure, "job %s is queued for %d of %d minions%s", v.id, v.queued, v.matched, advice)
 	case failed:
 		return cli.Exit(cli.ExitFailure)
 	}
 	return nil
+}
+
+func noMatch(target string) error {
+	return cli.Failf(cli.ExitNoMatch, "No minions matched the target %q. Nothing was sent; 'natron key list' shows the accepted ones.", target)
 }

@@ -5,6 +5,7 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	functions "github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/cli/live"
 	"github.com/natron-cm/natron/internal/cli/output"
@@ -60,7 +61,7 @@ func call(c *urfave.Context) error {
 	}
 	defer printer.Close()
 	var line *live.Line
-	if output.IsStateRun(request.Function) {
+	if functions.IsStateRun(request.Function) {
 		line = printer.ShowProgress(c)
 	}
 	log := cli.NewLogger(&cfg.Common, line.Above(c.App.ErrWriter), c.IsSet("log-file"))

@@ -4,9 +4,9 @@ package output
 import (
 	"cmp"
 	"io"
-	"slices"
 	"strings"
 
+	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/saltyaml"
 	"github.com/natron-cm/natron/internal/value"
@@ -19,23 +19,23 @@ type Printer struct {
 	Terminal bool // Whether a person is reading as it prints.
 }
 
-// IsStateRun reports whether a function answers with the results of states.
-func IsStateRun(function string) bool {
-	name, ok := strings.CutPrefix(function, "state.")
-	return ok && slices.Contains([]string{"apply", "highstate", "sls", "sls_id", "single", "test", "top", "high", "template", "template_str"}, name)
-}
-
 // ForPeople reports whether the format leaves room for lines that are not part of a result.
 func (p *Printer) ForPeople() bool {
-	return p.Format == "" || p.Format == "nested" || p.Format == "highstate"
+	return p.Format == "" || p.Format == "nested" || p.Format == "highstate" || p.Whole()
 }
+
+// Whole reports whether the format needs all answers at once.
+func (p *Printer) Whole() bool { return p.Format == "table" || p.Format == "grouped" }
 
 // Print writes a value, as nested unless a format was chosen.
 func (p *Printer) Print(v value.Value) error { return p.print(v, "nested", false) }
 
 // Returns writes a function's answers, keyed by minion.
 func (p *Printer) Returns(function string, byMinion *value.Map, failed bool) error {
-	if IsStateRun(function) {
+	if p.Format == "grouped" {
+		byMinion = grouped(byMinion)
+	}
+	if call.IsStateRun(function) {
 		return p.print(byMinion, "highstate", failed)
 	}
 	return p.print(byMinion, "nested", failed)
@@ -65,7 +65,9 @@ func (p *Printer) print(v value.Value, usual string, failed bool) (err error) {
 		out.text, err = p.yaml(v)
 	case format == "txt":
 		out.txt(v)
-	case format == "highstate" && isMap:
+	case format == "table" && isMap:
+		out.answers(byMinion)
+	case isMap && (format == "highstate" || format == "grouped" && usual == "highstate"):
 		for id, answer := range byMinion.All() {
 			p.highstate(out, value.Str(id), answer, failed)
 		}

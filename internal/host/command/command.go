@@ -20,6 +20,7 @@ type Spec struct {
 	PrependPath string
 	Stdin       io.Reader
 	Stdout      io.Writer // If set, gets standard output in place of the Result.
+	Tee         io.Writer // If set, also gets both outputs as they come, perhaps concurrently.
 	MergeStderr bool      // Standard error goes where standard output does.
 	RunAs       string    // The user to run as, with that user's groups, HOME and USER.
 	Group       string

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -51,6 +52,9 @@ func (System) Run(ctx context.Context, spec Spec) (Result, error) {
 		cmd.Stdout, cmd.Stderr = &stdout, &stderr
 		if spec.Stdout != nil {
 			cmd.Stdout = spec.Stdout
+		}
+		if spec.Tee != nil {
+			cmd.Stdout, cmd.Stderr = io.MultiWriter(cmd.Stdout, spec.Tee), io.MultiWriter(cmd.Stderr, spec.Tee)
 		}
 		if spec.MergeStderr {
 			cmd.Stderr = cmd.Stdout

@@ -90,7 +90,7 @@ func numericIDs(texts ...string) ([]uint32, error) {
 func configure(cmd *exec.Cmd, spec Spec, who identity) error {
 	// A session of its own: no prompt can reach a terminal, and the group can be killed whole.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Credential: who.credential}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.Cancel = func() error { return killTree(cmd.Process.Pid) }
 	if who.credential != nil && cmd.Dir == "" {
 		cmd.Dir = "/" // Ours may be closed to that user.
 	}

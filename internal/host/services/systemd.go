@@ -3,6 +3,7 @@ package services
 import (
 	"context"
 	"errors"
+	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -27,7 +28,7 @@ func unitName(name string) string {
 
 func (systemd) show(ctx context.Context, h host.Reader, name string) (map[string]string, error) {
 	out, err := h.Output(ctx, command.Tool("systemctl", "show",
-		"--property=Id,LoadState,ActiveState,NeedDaemonReload,Type,NRestarts", unitName(name)))
+		"--property=Id,LoadState,ActiveState,NeedDaemonReload,Type,NRestarts,MainPID", unitName(name)))
 	properties := map[string]string{}
 	for line := range strings.Lines(out) {
 		key, text, _ := strings.Cut(strings.TrimSpace(line), "=")
@@ -97,7 +98,9 @@ func (d systemd) do(ctx context.Context, w host.Writer, s Service, verb Verb) er
 	if verb == Enable || verb == Disable {
 		name = unit["Id"] // systemctl will not enable an alias.
 	}
-	return w.Do(ctx, argv.Of("systemctl").If(s.NoBlock, "--no-block").Add(string(verb), name).Tool())
+	// A minion stops only when its jobs have ended, so one of them cannot wait for that.
+	own := unit["MainPID"] == strconv.Itoa(os.Getpid())
+	return w.Do(ctx, argv.Of("systemctl").If(s.NoBlock || own, "--no-block").Add(string(verb), name).Tool())
 }
 
 func (systemd) list(ctx context.Context, h host.Reader) (names []string, err error) {

@@ -5,6 +5,7 @@ package shell
 import (
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/saltyaml"
@@ -35,6 +36,7 @@ type Options struct {
 
 	NoShell     bool // Split the line into words and run those, as python_shell=False asks.
 	MergeStderr bool
+	Tee         io.Writer // Gets the output as it comes, unless that is hidden.
 
 	// Natron logs no command's output, and needs no terminal to read it.
 	_ struct{} `inert:"output_loglevel,use_vt,quiet"`

@@ -93,6 +93,9 @@ func (o Options) spec(ctx context.Context, h host.Reader, argv []string) (comman
 		MergeStderr: o.MergeStderr, RunAs: cmp.Or(o.RunAs, h.Defaults.RunAs), Group: o.Group, Umask: o.Umask.Umask(),
 		Timeout: time.Duration(o.Timeout * float64(time.Second)), Background: o.Background,
 	}
+	if !o.HideOutput {
+		spec.Tee = o.Tee
+	}
 	if o.ResetSystemLocale {
 		spec.Env = append(cLocale(), o.Env...)
 	}

@@ -1,0 +1,11 @@
+package files
+
+import "golang.org/x/sys/windows"
+
+func freeBytes(folder string) (free uint64, err error) {
+	name, err := windows.UTF16PtrFromString(folder)
+	if err == nil {
+		err = windows.GetDiskFreeSpaceEx(name, &free, nil, nil)
+	}
+	return free, err
+}

@@ -1,0 +1,66 @@
+package master
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"time"
+
+	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/master/history"
+	"github.com/natron-cm/natron/master/jobs"
+	"github.com/natron-cm/natron/transport"
+	"github.com/natron-cm/natron/transport/journal"
+	"github.com/natron-cm/natron/transport/wire"
+)
+
+// roomForResults is the free space that new jobs leave to those under way.
+const roomForResults = 16 << 20
+
+func (m *master) storeFolder() string { return filepath.Join(m.cfg.CacheDir, "store") }
+
+// openJobs opens the history, and takes up the jobs that the last master left.
+func (m *master) openJobs(ctx context.Context, conn *transport.Conn) (closeJobs func(), err error) {
+	if m.cfg.KeepJobsSize < 0 || m.cfg.KeepJobsSeconds < 0 {
+		return nil, errors.New("keep_jobs_seconds and keep_jobs_size cannot be negative")
+	}
+	backend, err := m.authority.Storage(m.storeFolder())
+	if err != nil {
+		return nil, err
+	}
+	limits := journal.Limits{Age: time.Duration(m.cfg.KeepJobsSeconds) * time.Second, Bytes: int64(m.cfg.KeepJobsSize) << 20}
+	store, err := history.Open(backend, limits, filepath.Join(m.cfg.PKIDir, "jobs.key"))
+	if err != nil {
+		return nil, err
+	}
+	m.jobs, err = jobs.Open(ctx, jobs.Options{
+		Conn: conn, Registry: m.registry, History: store, Functions: m.functions, Log: m.log,
+		Patience: seconds(m.cfg.GatherJobTimeout), Supply: m.supplyAnew, Stored: m.stored,
+	})
+	return func() { m.jobs.Close(); store.Close() }, err
+}
+
+// stored hears of every job's start and every result, in the order in which they reach the disk.
+func (m *master) stored(job *history.Job, entry history.Entry) {
+	if entry.Start != nil {
+		m.log.Info("a job has started", "job", job.ID, "function", job.Asked.Call.Function, "minions", len(job.Minions), "operator", job.By.Name)
+	}
+}
+
+// pack takes the snapshot of the files that a job needs.
+func (m *master) pack(ctx context.Context, kit supplies) (packed jobs.Supplies, err error) {
+	if kit.needs&call.NeedsFiles != 0 {
+		if kit.view, err = m.files.Take(ctx); err != nil {
+			return packed, err
+		}
+	}
+	return jobs.Supplies{Equip: kit.equip, Release: kit.view.Release}, nil
+}
+
+func (m *master) supplyAnew(ctx context.Context, packed wire.Call) (jobs.Supplies, error) {
+	request, err := packed.Request()
+	if err != nil {
+		return jobs.Supplies{}, err
+	}
+	return m.pack(ctx, m.supplies(request))
+}

@@ -1,0 +1,180 @@
+// Package journal keeps append-only logs in JetStream. Entries that arrive together share one
+// message, and so one sync; an entry of any size is split to fit the broker's limit.
+package journal
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+)
+
+// A message is a header and one piece of a commit. A commit is entries, each after its length.
+const (
+	formatVersion = 1
+	headerSize    = 3 // The version, the piece's number, and the number of the last piece.
+	pieceSize     = 896 << 10
+	commitSize    = 64 << 20 // Well within 256 pieces.
+	// requestTimeout is how a failed write is noticed: JetStream does not answer one.
+	requestTimeout = 15 * time.Second
+)
+
+// Backend is a connection with JetStream rights.
+type Backend struct {
+	Conn *nats.Conn
+	// Room says why so many bytes would not fit, which is better known before a write than after.
+	Room func(bytes int) error
+	// Repair is called before a write that follows a failed one.
+	Repair func() error
+}
+
+// Limits bound a journal: its oldest entries go first. Zero means no limit.
+type Limits struct {
+	Age   time.Duration
+	Bytes int64
+}
+
+// Journal is safe for concurrent use.
+type Journal struct {
+	Backend
+	name    string
+	js      nats.JetStreamContext
+	settled atomic.Uint64
+	writer  sync.WaitGroup
+	failed  bool // Whether the last write did. Only the writer uses it.
+
+	mu      sync.Mutex
+	queue   []*commit
+	writing bool
+	closed  bool
+}
+
+type commit struct {
+	topic string
+	body  []byte
+	done  []func(error)
+}
+
+// Open opens or creates a journal, which must be closed.
+func Open(backend Backend, name string, limits Limits) (*Journal, error) {
+	js, err := backend.Conn.JetStream(nats.MaxWait(requestTimeout))
+	if err != nil {
+		return nil, err
+	}
+	want := &nats.StreamConfig{
+		Name: name, Subjects: []string{name + ".>"}, Storage: nats.FileStorage, AllowDirect: true,
+		MaxAge: limits.Age, MaxBytes: limits.Bytes,
+	}
+	info, err := js.StreamInfo(name)
+	switch {
+	case errors.Is(err, nats.ErrStreamNotFound):
+		info, err = js.AddStream(want)
+	case err == nil && (info.Config.MaxAge != limits.Age || max(info.Config.MaxBytes, 0) != limits.Bytes):
+		info, err = js.UpdateStream(want)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the %s store: %w", name, err)
+	}
+	j := &Journal{Backend: backend, name: name, js: js}
+	j.settled.Store(info.State.LastSeq)
+	return j, nil
+}
+
+// ErrClosed is the error for an entry that comes after Close.
+var ErrClosed = errors.New("the store is closed")
+
+// Close writes what has been appended.
+func (j *Journal) Close() {
+	j.mu.Lock()
+	j.closed = true
+	j.mu.Unlock()
+	j.writer.Wait()
+}
+
+// Append adds an entry under a topic, which is one or more subject tokens. Unless it fails, done is
+// called once the entry is synced, or cannot be. Those calls come one at a time, and may append but not wait.
+func (j *Journal) Append(topic string, entry []byte, done func(error)) error {
+	if len(entry) > commitSize {
+		return fmt.Errorf("the record has %d bytes, and the limit is %d MiB", len(entry), commitSize>>20)
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.closed {
+		return ErrClosed
+	}
+	at := slices.IndexFunc(j.queue, func(c *commit) bool { return c.topic == topic && len(c.body) < pieceSize })
+	if at < 0 {
+		at, j.queue = len(j.queue), append(j.queue, &commit{topic: topic})
+	}
+	c := j.queue[at]
+	c.body, c.done = append(binary.AppendUvarint(c.body, uint64(len(entry))), entry...), append(c.done, done)
+	if !j.writing {
+		j.writing = true
+		j.writer.Go(j.writeAll)
+	}
+	return nil
+}
+
+// Replace makes an entry the journal's only one.
+func (j *Journal) Replace(topic string, entry []byte) error {
+	before, done := j.Settled(), make(chan error, 1)
+	if err := j.Append(topic, entry, func(err error) { done <- err }); err != nil {
+		return err
+	}
+	if err := <-done; err != nil || before == 0 {
+		return err
+	}
+	return j.js.PurgeStream(j.name, &nats.StreamPurgeRequest{Sequence: before + 1})
+}
+
+// Settled is the position up to which every entry's done has returned.
+func (j *Journal) Settled() uint64 { return j.settled.Load() }
+
+func (j *Journal) writeAll() {
+	for c := j.take(); c != nil; c = j.take() {
+		position, err := j.write(c)
+		for _, done := range c.done {
+			done(err)
+		}
+		if err == nil {
+			j.settled.Store(position)
+		}
+	}
+}
+
+// take gives the next commit. A small one goes before large ones, so that a flood of results holds up no other job.
+func (j *Journal) take() *commit {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.writing = len(j.queue) > 0; !j.writing {
+		return nil
+	}
+	c := j.queue[0]
+	if j.queue = slices.Delete(j.queue, 0, 1); len(c.body) > pieceSize {
+		slices.SortStableFunc(j.queue, func(a, b *commit) int { return min(len(a.body)/pieceSize, 1) - min(len(b.body)/pieceSize, 1) })
+	}
+	return c
+}
+
+func (j *Journal) write(c *commit) (position uint64, err error) {
+	if err = j.Room(len(c.body)); err == nil && j.failed {
+		err = j.Repair()
+	}
+	if err != nil {
+		return 0, err
+	}
+	number, last := byte(0), byte((len(c.body)-1)/pieceSize)
+	for piece := range slices.Chunk(c.body, pieceSize) {
+		ack, err := j.js.Publish(j.name+"."+c.topic, append([]byte{formatVersion, number, last}, piece...))
+		if j.failed = err != nil; j.failed {
+			return 0, err
+		}
+		position, number = ack.Sequence, number+1
+	}
+	return position, nil
+}

@@ -1,0 +1,106 @@
+package journal
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"iter"
+	"strconv"
+
+	"github.com/nats-io/nats.go"
+)
+
+// One request for messages is bounded, as the broker sends them with no window.
+const (
+	batchMessages = 2048
+	batchBytes    = 4 << 20
+)
+
+// Read gives, oldest first, the entries after a position whose topics match a subject pattern.
+// A commit that a crash or the limits have left incomplete is passed over.
+func (j *Journal) Read(ctx context.Context, pattern string, after uint64) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		var body []byte
+		next := byte(0)
+		for message, err := range j.messages(ctx, pattern, after) {
+			if err == nil && (len(message) < headerSize || message[0] != formatVersion) {
+				err = fmt.Errorf("the %s store was written by a newer release of Natron", j.name)
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			number, last := message[1], message[2]
+			if number == 0 {
+				body, next = nil, 0
+			}
+			if number != next {
+				next = 0
+				continue
+			}
+			if body, next = append(body, message[headerSize:]...), next+1; number < last {
+				continue
+			}
+			for len(body) > 0 {
+				size, n := binary.Uvarint(body)
+				if n <= 0 || size > uint64(len(body)-n) {
+					break
+				}
+				if !yield(body[n:][:size], nil) {
+					return
+				}
+				body = body[n:][size:]
+			}
+			next = 0
+		}
+	}
+}
+
+// messages reads by direct get, which needs no consumer.
+func (j *Journal) messages(ctx context.Context, pattern string, after uint64) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		for more := true; more; {
+			batch, err := j.fetch(ctx, pattern, after)
+			if err != nil {
+				yield(nil, fmt.Errorf("cannot read the %s store: %w", j.name, err))
+				return
+			}
+			more = false
+			for _, m := range batch {
+				if !yield(m.Data, nil) {
+					return
+				}
+				after, _ = strconv.ParseUint(m.Header.Get(nats.JSSequence), 10, 64)
+				more = m.Header.Get("Nats-Num-Pending") != "0"
+			}
+		}
+	}
+}
+
+func (j *Journal) fetch(ctx context.Context, pattern string, after uint64) (batch []*nats.Msg, err error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	inbox, err := j.Conn.SubscribeSync(j.Conn.NewInbox())
+	if err != nil {
+		return nil, err
+	}
+	defer inbox.Unsubscribe() //nolint:errcheck // It fails only on a closed connection.
+	request := fmt.Appendf(nil, `{"seq":%d,"next_by_subj":%q,"batch":%d,"max_bytes":%d}`, after+1, j.name+"."+pattern, batchMessages, batchBytes)
+	if err := j.Conn.PublishRequest("$JS.API.DIRECT.GET."+j.name, inbox.Subject, request); err != nil {
+		return nil, err
+	}
+	for {
+		m, err := inbox.NextMsgWithContext(ctx)
+		if err != nil {
+			return nil, err
+		}
+		switch status := m.Header.Get("Status"); status {
+		case "":
+			batch = append(batch, m)
+		case "204", "404": // The end of the batch, and nothing found.
+			return batch, nil
+		default:
+			return nil, fmt.Errorf("status %s: %s", status, m.Header.Get("Description"))
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package wire
+
+import (
+	"fmt"
+
+	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/value"
+)
+
+// MaxResult is the most bytes that one minion's answer may take, encoded.
+const MaxResult = 32 << 20
+
+// Result ends a job on one minion.
+type Result struct {
+	Job    string `cbor:"1,keyasint"`
+	Answer Answer `cbor:"2,keyasint,omitzero"`
+	// Instead is Interrupted, Killed or Offline if the function did not finish, or start.
+	Instead EventKind `cbor:"3,keyasint,omitempty"`
+	Reason  string    `cbor:"4,keyasint,omitempty"`
+}
+
+// Tally counts the states of a run, so that the master need not read them.
+type Tally struct {
+	Total   int `cbor:"1,keyasint,omitempty"`
+	Failed  int `cbor:"2,keyasint,omitempty"`
+	Changed int `cbor:"3,keyasint,omitempty"`
+	Pending int `cbor:"4,keyasint,omitempty"` // Those that a dry run would change.
+}
+
+// PackResult encodes what a function answered on a minion.
+func PackResult(function string, result call.Result) Answer {
+	answer := PackAnswer(result).Bounded()
+	states, _ := result.Value.(*value.Map)
+	if !call.IsStateRun(function) {
+		return answer
+	}
+	for _, state := range states.All() {
+		fields, _ := state.(*value.Map)
+		switch answer.States.Total++; {
+		case fields.At("result") == nil:
+			answer.States.Pending++
+		case !value.Truthy(fields.At("result")):
+			answer.States.Failed++
+		case value.Truthy(fields.At("changes")):
+			answer.States.Changed++
+		}
+	}
+	return answer
+}
+
+// Bounded is the answer, or a failure if it is over MaxResult.
+func (a Answer) Bounded() Answer {
+	if len(a.Value) <= MaxResult {
+		return a
+	}
+	return Failure(fmt.Errorf("the job ran and ended with code %d, but its result has %d bytes, and the limit is %d MiB", a.Retcode, len(a.Value), MaxResult>>20))
+}
+
+// Storable is the answer as it may be written to a disk.
+func (a Answer) Storable() Answer {
+	if a.Unmasked {
+		a.Value, _ = Pack("This answer showed secrets, and so was not stored.") // A string always encodes.
+		a.Unmasked = false
+	}
+	return a
+}
