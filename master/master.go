@@ -14,11 +14,13 @@ import (
 	"github.com/natron-cm/natron/internal/catalog"
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/idle"
+	"github.com/natron-cm/natron/master/access"
 	"github.com/natron-cm/natron/master/classify"
 	"github.com/natron-cm/natron/master/fileserver"
 	"github.com/natron-cm/natron/master/gitroots"
 	"github.com/natron-cm/natron/master/jobs"
 	"github.com/natron-cm/natron/master/keys"
+	"github.com/natron-cm/natron/master/monitor"
 	"github.com/natron-cm/natron/master/orchestrate"
 	"github.com/natron-cm/natron/master/registry"
 	"github.com/natron-cm/natron/master/runners"
@@ -38,6 +40,8 @@ type master struct {
 	roots      *gitroots.Roots
 	files      *fileserver.Server
 	jobs       *jobs.Engine
+	policy     *access.Policy
+	monitor    *monitor.Monitor
 	trimmer    *idle.Trimmer
 	reacting
 }
@@ -61,11 +65,11 @@ func (m *master) routes() []transport.Route {
 		transport.Allow(minion, wire.ChangeMine, m.changeMine),
 		transport.Allow(minion, wire.ReadMine, m.readMine),
 
-		transport.Allow(operator, wire.ReadEvents, m.streams.Read),
-		transport.Allow(operator, wire.SubmitJob, m.submit),
-		transport.Allow(operator, wire.AttachJob, m.attach),
-		transport.Allow(operator, wire.WatchJob, m.watch),
-		transport.Allow(operator, wire.CallRunner, m.callRunner),
+		transport.Allow(operator, wire.ReadEvents, granted(m, m.streams.Read)),
+		transport.Allow(operator, wire.SubmitJob, granted(m, m.submit)),
+		transport.Allow(operator, wire.AttachJob, granted(m, m.attach)),
+		transport.Allow(operator, wire.WatchJob, granted(m, m.watch)),
+		transport.Allow(operator, wire.CallRunner, granted(m, m.callRunner)),
 	}
 }
 
@@ -97,6 +101,10 @@ func Run(ctx context.Context, cfg *config.Master, log *slog.Logger) error {
 		cfg: cfg, log: log, authority: authority, registry: authority.Registry, trimmer: idle.NewTrimmer(400*time.Millisecond, 16<<20),
 		functions: catalog.Functions(), runners: call.NewTable(runners.Functions(), trust.Functions(), gitroots.Functions(), orchestrate.Functions()),
 	}
+	m.monitor = monitor.New(m.registry)
+	if m.policy, err = access.NewPolicy(cfg.Dir, m.trustedFacts); err != nil {
+		return err
+	}
 	if m.roots, err = gitroots.New(cfg, log); err != nil {
 		return err
 	}
@@ -125,6 +133,11 @@ func Run(ctx context.Context, cfg *config.Master, log *slog.Logger) error {
 		return err
 	}
 	defer m.startReacting(ctx)()
+	stopListening, err := m.listen(ctx)
+	if err != nil {
+		return err
+	}
+	defer stopListening()
 	whole.Store(m)
 	authority.Admit()
 	log.Info("the master is ready", "address", authority.Addr())

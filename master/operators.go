@@ -9,7 +9,6 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/host/command"
-	"github.com/natron-cm/natron/internal/host/files"
 	"github.com/natron-cm/natron/internal/jinja"
 	"github.com/natron-cm/natron/internal/match"
 	"github.com/natron-cm/natron/internal/tree"
@@ -42,10 +41,13 @@ func (m *master) start(ctx context.Context, order jobs.Order) (wire.Accepted, er
 	if err != nil || len(selection.IDs) == 0 {
 		return wire.Accepted{}, err
 	}
-	if err := files.RequireRoom(m.storeFolder(), roomForResults); err != nil {
+	if err := m.health(); err != nil {
 		return wire.Accepted{}, fmt.Errorf("the job was not started: %w", err)
 	}
-	supplies, err := m.pack(ctx, kit)
+	if err := m.admitJob(ctx, order, request, selection.IDs); err != nil {
+		return wire.Accepted{}, err
+	}
+	supplies, err := m.pack(ctx, order.By, kit)
 	if err != nil {
 		return wire.Accepted{}, err
 	}
@@ -66,6 +68,9 @@ func (m *master) watch(ctx context.Context, from transport.Address, request wire
 func (m *master) callRunner(ctx context.Context, from transport.Address, packed wire.Call) (wire.Answer, error) {
 	request, err := packed.Request()
 	if err != nil {
+		return wire.Answer{}, err
+	}
+	if err := m.admitRunner(ctx, from, packed); err != nil {
 		return wire.Answer{}, err
 	}
 	scope := call.NewScope(call.Setup{

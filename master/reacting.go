@@ -9,6 +9,7 @@ import (
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/schedule"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/master/access"
 	"github.com/natron-cm/natron/master/classify"
 	"github.com/natron-cm/natron/master/events"
 	"github.com/natron-cm/natron/master/keys"
@@ -50,7 +51,7 @@ func (m *master) openReacting() (err error) {
 		return err
 	}
 	m.scheduled, err = schedule.Tasks(m.cfg.Schedule, m.runners, func(ctx context.Context, job *schedule.Job) {
-		result, err := m.runRunner(ctx, own(orchestrate.Scheduler), job.Request())
+		result, err := m.runRunner(ctx, own(access.Scheduler), job.Request())
 		if (err != nil || result.Retcode != 0) && ctx.Err() == nil {
 			m.log.Error("a scheduled runner has failed", "schedule", job.Name, "error", err, "answer", fmt.Sprintf("%.2000s", value.Str(result.Value)))
 		}
@@ -65,7 +66,7 @@ func own(name string) transport.Address {
 // startReacting runs the reactor and the schedule until stop is called.
 func (m *master) startReacting(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	self := own(orchestrate.Reactor)
+	self := own(access.Reactor)
 	wait := (&reactor.Reactor{
 		Rules: m.rules, Name: self.Name, Log: m.log,
 		Scope: func(ctx context.Context) (*call.Scope, error) { return m.orchestrator.Scope(ctx, self) },

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/host/files"
 	"github.com/natron-cm/natron/master/history"
 	"github.com/natron-cm/natron/master/jobs"
 	"github.com/natron-cm/natron/transport"
@@ -18,6 +19,9 @@ import (
 const roomForResults = 16 << 20
 
 func (m *master) storeFolder() string { return filepath.Join(m.cfg.CacheDir, "store") }
+
+// health fails while new jobs cannot be stored.
+func (m *master) health() error { return files.RequireRoom(m.storeFolder(), roomForResults) }
 
 // openJobs opens the history, and takes up the jobs that the last master left.
 func (m *master) openJobs(ctx context.Context, conn *transport.Conn) (closeJobs func(), err error) {
@@ -42,25 +46,27 @@ func (m *master) openJobs(ctx context.Context, conn *transport.Conn) (closeJobs 
 
 // stored hears of every job's start and every result, in the order in which they reach the disk.
 func (m *master) stored(job *history.Job, entry history.Entry) {
+	m.monitor.JobEvent(entry.Event)
 	if entry.Start != nil {
+		m.monitor.JobStarted()
 		m.log.Info("a job has started", "job", job.ID, "function", job.Asked.Call.Function, "minions", len(job.Minions), "operator", job.By.Name)
 	}
 }
 
 // pack takes the snapshot of the files that a job needs.
-func (m *master) pack(ctx context.Context, kit supplies) (packed jobs.Supplies, err error) {
+func (m *master) pack(ctx context.Context, by transport.Principal, kit supplies) (packed jobs.Supplies, err error) {
 	if kit.needs&call.NeedsFiles != 0 {
 		if kit.view, err = m.files.Take(ctx); err != nil {
 			return packed, err
 		}
 	}
-	return jobs.Supplies{Equip: kit.equip, Release: kit.view.Release}, nil
+	return jobs.Supplies{Equip: m.within(by, kit.equip), Release: kit.view.Release}, nil
 }
 
-func (m *master) supplyAnew(ctx context.Context, packed wire.Call) (jobs.Supplies, error) {
+func (m *master) supplyAnew(ctx context.Context, by transport.Principal, packed wire.Call) (jobs.Supplies, error) {
 	request, err := packed.Request()
 	if err != nil {
 		return jobs.Supplies{}, err
 	}
-	return m.pack(ctx, m.supplies(request))
+	return m.pack(ctx, by, m.supplies(request))
 }

@@ -22,6 +22,17 @@ import (
 // RulesFile is the file in the master's configuration folder that lists each operator's rules.
 const RulesFile = "operators.yaml"
 
+// The names under which the master acts by itself.
+const (
+	Reactor   = "Reactor"
+	Scheduler = "Scheduler"
+)
+
+// IsReserved reports whether a name is one that has every right, and so cannot be given to an operator.
+func IsReserved(name string) bool {
+	return name == transport.LocalOperator || name == Reactor || name == Scheduler
+}
+
 // rule grants functions on hosts, or runners. What no rule grants is denied.
 type rule struct {
 	Targets      []target `arg:"targets"`
@@ -64,7 +75,7 @@ func NewPolicy(configDir string, trusted func(minion string) *value.Map) (*Polic
 
 // For returns an operator's rights as they are now. While the rules cannot be read, only the local operator has any.
 func (p *Policy) For(operator transport.Principal) (Grant, error) {
-	if operator == transport.Operator(transport.LocalOperator) {
+	if operator.Role == transport.RoleOperator && IsReserved(operator.Name) {
 		return Grant{}, nil
 	}
 	rules, err := p.load()

@@ -92,7 +92,7 @@ func (j *job) deliver(t *target, address transport.Address) {
 	}
 	if late {
 		var fresh Supplies
-		fresh, err = e.Supply(e.ctx, j.call)
+		fresh, err = e.Supply(e.ctx, j.By, j.call)
 		supplies, release = &fresh, fresh.Release
 	}
 	if err == nil {

@@ -52,7 +52,7 @@ type Options struct {
 	// Patience is how long a minion that has been checked on has to answer.
 	Patience time.Duration
 	// Supply is for a job that is delivered late, or by a master that has restarted.
-	Supply func(context.Context, wire.Call) (Supplies, error)
+	Supply func(context.Context, transport.Principal, wire.Call) (Supplies, error)
 	// Stored hears of every job's start and of every event, once each is on disk and with no secret
 	// in it. Calls come one at a time, and must not block.
 	Stored func(*history.Job, history.Entry)

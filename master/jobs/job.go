@@ -69,7 +69,9 @@ type target struct {
 	giveUp  time.Time         // If its connection has broken, when it counts as lost.
 }
 
-func (t *target) hear() { t.heard, t.checked, t.giveUp, t.lost = time.Now(), time.Time{}, time.Time{}, false }
+func (t *target) hear() {
+	t.heard, t.checked, t.giveUp, t.lost = time.Now(), time.Time{}, time.Time{}, false
+}
 
 func newJob(e *Engine, record *history.Job, plain wire.Call) *job {
 	f, known := e.Functions[plain.Function]
@@ -117,7 +119,7 @@ func (e *Engine) resume(p *history.Progress) {
 	// A run that is under way fetches files from what these hold.
 	if err == nil && j.unsettled > 0 {
 		var supplies Supplies
-		if supplies, err = e.Supply(e.ctx, plain); err == nil {
+		if supplies, err = e.Supply(e.ctx, j.By, plain); err == nil {
 			j.supplies = &supplies
 		}
 	}
@@ -212,7 +214,9 @@ func (j *job) fail(t *target, err error) {
 	j.end(t, wire.Event{Kind: wire.Returned, Answer: wire.Failure(err)})
 }
 
-func (j *job) miss(t *target, reason string) { j.end(t, wire.Event{Kind: wire.Offline, Reason: reason}) }
+func (j *job) miss(t *target, reason string) {
+	j.end(t, wire.Event{Kind: wire.Offline, Reason: reason})
+}
 
 // lose gives up waiting. The target stays, for the truth that its minion tells on its return.
 func (j *job) lose(t *target, reason string) {
@@ -325,7 +329,9 @@ func (j *job) absence() string {
 
 const cancelledReason = "an operator cancelled the job"
 
-func (j *job) skip(t *target, reason string) { j.end(t, wire.Event{Kind: wire.Skipped, Reason: reason}) }
+func (j *job) skip(t *target, reason string) {
+	j.end(t, wire.Event{Kind: wire.Skipped, Reason: reason})
+}
 
 // Cancel stops a job: minions that have not started it never will, and it is killed on those that have.
 func (e *Engine) Cancel(id string) error {

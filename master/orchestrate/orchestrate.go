@@ -29,12 +29,6 @@ import (
 	"github.com/natron-cm/natron/transport"
 )
 
-// The names under which the master's own jobs and runner calls are recorded.
-const (
-	Reactor   = "Reactor"
-	Scheduler = "Scheduler"
-)
-
 // Master is the parts of the master that this package works with.
 type Master struct {
 	Config    *config.Master
@@ -101,7 +95,7 @@ func (m *Master) Scope(ctx context.Context, from transport.Address) (*call.Scope
 		})
 	}
 	s := call.NewScope(setup)
-	if limited || from.Name == Reactor {
+	if limited || from.Name == access.Reactor {
 		render.Shield(s)
 	}
 	return s, nil

@@ -12,6 +12,7 @@ import (
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/master/access"
 	"github.com/natron-cm/natron/master/keys"
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/pki"
@@ -43,7 +44,7 @@ type AddOperator struct {
 // Run implements call.Action.
 func (f AddOperator) Run(ctx context.Context, _ *call.Scope, _ host.Writer) (value.Value, error) {
 	return withAuthority(ctx, func(a *Authority) (Credentials, error) {
-		if transport.ValidID(f.Name) != nil || f.Name == transport.LocalOperator {
+		if transport.ValidID(f.Name) != nil || access.IsReserved(f.Name) {
 			return Credentials{}, fmt.Errorf("%q cannot be an operator's name", f.Name)
 		}
 		key, err := base64.StdEncoding.DecodeString(f.PublicKey)
