@@ -13,6 +13,8 @@ import (
 func TestSettings(t *testing.T) {
 	t.Parallel()
 	h := debian.Boot(t, debian.Image{Installed: []string{"cron", "locales", "tzdata", "iptables", "debconf-utils", "firewalld"}})
+	// firewalld starts polkit when it is first asked, which a check that nothing changes would notice.
+	debian.Await(t, "firewalld", func() bool { _, running := h.Try("firewall-cmd --state"); return running })
 	for _, family := range []struct {
 		name string
 		test func(*testing.T, *debian.Host)
