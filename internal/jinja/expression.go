@@ -175,7 +175,7 @@ func (f *frame) evalBinary(n *syntax.Binary) (value.Value, error) {
 	}
 	result, err := operate(n.Operator, left, right)
 	if standIn, ok := f.unsure(left, right); ok && (err != nil || n.Operator != syntax.Add) {
-		return standIn, nil
+		return standIn, nil //nolint:nilerr // The real value may well be of a type that fits.
 	}
 	if err == nil {
 		err = f.account(result)

@@ -122,6 +122,14 @@ func (c *check) excuse(ctx context.Context, r compile.Reference, problem *diag.D
 		_, found := elsewhere()
 		return includes && found && !isSlip
 	}
+	for _, doubt := range c.compiled.Doubts {
+		lines := strings.SplitAfter(doubt.Pos.File.Text, "\n")
+		text := strings.Join(lines[min(doubt.Pos.Line-1, len(lines)):min(doubt.LastLine, len(lines))], "")
+		if doubt.Kind == jinja.Spliced && !isSlip || doubt.Kind != jinja.Called && mayBeIn(text, doubt.Kind == jinja.Guessed && strings.Contains(doubt.Pos.File.Text, "include:")) {
+			c.unchecked(problem.Pos, doubt.Source)
+			return true
+		}
+	}
 	for _, file := range c.failed {
 		t, _ := c.site.States.Tree(ctx, file.Saltenv) // The file was read from it.
 		text := offline.File{Tree: t, Name: file.Name}.Text(ctx)
@@ -133,14 +141,6 @@ func (c *check) excuse(ctx context.Context, r compile.Reference, problem *diag.D
 		name := strings.Split(absent.Message, "'")[1]
 		related := pathOf(absent.Pos) == pathOf(problem.Pos) || mentions(r.Pattern, strings.Split(name, ".")...) || r.Module == "sls"
 		if _, found := elsewhere(); found || absent.Help == "" && related && !isSlip {
-			return true
-		}
-	}
-	for _, doubt := range c.compiled.Doubts {
-		lines := strings.SplitAfter(doubt.Pos.File.Text, "\n")
-		text := strings.Join(lines[min(doubt.Pos.Line-1, len(lines)):min(doubt.LastLine, len(lines))], "")
-		if doubt.Kind == jinja.Spliced && !isSlip || doubt.Kind != jinja.Called && mayBeIn(text, doubt.Kind == jinja.Guessed && strings.Contains(doubt.Pos.File.Text, "include:")) {
-			c.unchecked(problem.Pos, doubt.Source)
 			return true
 		}
 	}

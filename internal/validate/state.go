@@ -220,7 +220,8 @@ func isConditional(state *offline.State) bool {
 
 func (c *check) readableSecret(state *offline.State, file states.Written) *diag.Diagnostic {
 	const byOthers fs.FileMode = 0o004
-	if file.Partial || file.Mode != nil && *file.Mode&byOthers == 0 || c.host.Platform == "Windows" || c.run.PillarProblems.Err() != nil ||
+	brokenPillar := c.run.PillarProblems.Err() != nil // Its stand-ins pass for secrets.
+	if file.Partial || file.Mode != nil && *file.Mode&byOthers == 0 || c.host.Platform == "Windows" || brokenPillar ||
 		file.Mode == nil && state.Bound.Umask != nil && *state.Bound.Umask.Umask()&byOthers != 0 || c.run.Scope.Secrets.In(file.Content) == secret.None {
 		return nil
 	}
