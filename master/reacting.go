@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/diag"
@@ -12,6 +13,7 @@ import (
 	"github.com/natron-cm/natron/master/access"
 	"github.com/natron-cm/natron/master/classify"
 	"github.com/natron-cm/natron/master/events"
+	"github.com/natron-cm/natron/master/history"
 	"github.com/natron-cm/natron/master/keys"
 	"github.com/natron-cm/natron/master/mine"
 	"github.com/natron-cm/natron/master/orchestrate"
@@ -42,7 +44,10 @@ func (m *master) openReacting() (err error) {
 	m.classifier.Uplink = m.mine.ForPillar
 	m.bus = events.NewBus(m.cfg.MaxEventSize)
 	m.streams = &events.Streams{Bus: m.bus}
-	m.intake = &events.Intake{Bus: m.bus, Rate: m.cfg.MinionEventRate, Log: m.log, Cut: func(id string) { m.authority.Kick(transport.Minion(id)) }}
+	m.intake = &events.Intake{
+		Bus: m.bus, Rate: m.cfg.MinionEventRate, Log: m.log, Ran: m.scheduledRun,
+		Cut: func(id string) { m.authority.Kick(transport.Minion(id)) },
+	}
 	m.orchestrator = &orchestrate.Master{
 		Config: m.cfg, Log: m.log, Functions: m.functions, Roots: m.roots, Bus: m.bus, Mine: m.mine,
 		RunJob: m.runJob, CallRunner: m.runRunner,
@@ -110,6 +115,9 @@ func (m *master) startJob(ctx context.Context, from transport.Address, job call.
 			return wire.Accepted{}, fmt.Errorf("batch: %w", err)
 		}
 	}
+	if job.Batch != "" && job.Failhard {
+		s.Rollout.Failures = wire.Share{Amount: 1}
+	}
 	return m.submit(ctx, from, s)
 }
 
@@ -137,7 +145,7 @@ func endOf(event wire.Event) call.End {
 	result, err := event.Answer.Result()
 	switch {
 	case event.Kind != wire.Returned:
-		end.Missing = "Minion did not return: " + event.Reason
+		end.Missing = wire.Absence(event.Kind, event.Reason)
 	case err != nil:
 		end.Missing = "Its answer cannot be read: " + err.Error()
 	case result.Unmasked: // An orchestration's answer goes into events and logs.
@@ -146,6 +154,23 @@ func endOf(event wire.Event) call.End {
 		end.Result = result
 	}
 	return end
+}
+
+// announce sends the event of a job's start or of a result, which as stored has no secret in it.
+func (m *master) announce(job *history.Job, entry history.Entry) {
+	about := events.Job{ID: job.ID, Operator: job.By.Name, Target: job.Asked.Target, Kind: job.Asked.Kind, Call: job.Asked.Call}
+	if entry.Start != nil {
+		m.bus.JobStarted(about, job.Minions)
+	} else if entry.Event.Kind == wire.Returned {
+		m.bus.JobReturned(about, entry.Event.Minion, entry.Event.Answer)
+	}
+}
+
+// scheduledRun puts a state run that a minion started by itself into natron status.
+func (m *master) scheduledRun(minion, function string, succeeded bool, states wire.Tally) {
+	if call.IsStateRun(function) {
+		m.jobs.NoteRun(minion, history.Run{At: time.Now().UnixMilli(), Kind: wire.Returned, Succeeded: succeeded, States: states, Function: function})
+	}
 }
 
 func (m *master) keyChanged(change keys.Change) {

@@ -46,6 +46,7 @@ func (m *master) openJobs(ctx context.Context, conn *transport.Conn) (closeJobs 
 
 // stored hears of every job's start and every result, in the order in which they reach the disk.
 func (m *master) stored(job *history.Job, entry history.Entry) {
+	m.announce(job, entry)
 	m.monitor.JobEvent(entry.Event)
 	if entry.Start != nil {
 		m.monitor.JobStarted()

@@ -71,7 +71,7 @@ func serve(ctx context.Context, cfg *config.Minion, log *slog.Logger) error {
 	}
 	d.jobs.Go(func() { d.trimmer.Run(life) })
 	d.jobs.Go(func() { d.identity.Maintain(life) })
-	d.jobs.Go(d.startDuties(ctx))
+	d.jobs.Go(d.startDuties(life, ctx))
 	d.jobs.Go(func() {
 		<-ctx.Done()
 		d.drain()

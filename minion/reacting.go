@@ -5,13 +5,13 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	mathrand "math/rand/v2"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/config"
+	"github.com/natron-cm/natron/internal/modules/saltutil"
 	"github.com/natron-cm/natron/internal/modules/state"
 	"github.com/natron-cm/natron/internal/schedule"
 	"github.com/natron-cm/natron/internal/secret"
@@ -60,29 +60,30 @@ func startupRequest(cfg *config.Minion) (*call.Request, error) {
 }
 
 // startDuties returns at once. The function that it returns does them until ctx ends.
-func (d *daemon) startDuties(ctx context.Context) (run func()) {
+// A job that is running then is drained like any other, and so goes by life.
+func (d *daemon) startDuties(life, ctx context.Context) (run func()) {
 	du := &duties{daemon: d}
 	du.startup, _ = startupRequest(d.cfg) // checkDuties has passed it.
 	du.apply = func(pillar *value.Map) error {
 		tasks, err := du.plan(pillar)
 		if ctx.Err() == nil {
-			du.tasks.Set(ctx, tasks)
+			du.tasks.Set(life, tasks)
 		}
 		return err
 	}
 	_ = du.apply(nil) // The settings' own do not wait for the master.
 	d.duties.Store(du)
 	return func() {
-		du.begin(ctx)
+		du.begin(life, ctx)
 		<-ctx.Done()
 		du.mu.Lock()
-		du.apply = func(*value.Map) error { return nil }
+		du.tasks.Set(life, nil)
 		du.mu.Unlock()
 		du.tasks.Wait()
 	}
 }
 
-func (du *duties) begin(ctx context.Context) {
+func (du *duties) begin(life, ctx context.Context) {
 	if du.link.Await(ctx) != nil {
 		return
 	}
@@ -93,9 +94,9 @@ func (du *duties) begin(ctx context.Context) {
 			started.Set(name, v)
 		}
 	}
-	du.report(ctx, wire.Started, "", started)
-	if du.startup != nil {
-		du.runJob(ctx, &schedule.Job{Name: "startup_states", Function: du.startup.Function, Args: du.startup.Args, ReturnJob: true}, &secret.Set{})
+	du.report(ctx, wire.Sent{Kind: wire.Started}, started)
+	if du.startup != nil && ctx.Err() == nil {
+		du.runJob(life, &schedule.Job{Name: "startup_states", Function: du.startup.Function, Args: du.startup.Args, ReturnJob: true}, &secret.Set{})
 	}
 	for ; err != nil && ctx.Err() == nil; err = du.reload(ctx) {
 		du.log.Warn("pillar's schedule, beacons and mine_functions are not all in force", "error", err)
@@ -148,12 +149,14 @@ func (du *duties) plan(pillar *value.Map) ([]schedule.Task, error) {
 		return listed.Kwargs
 	}
 	runJob := func(ctx context.Context, job *schedule.Job) { du.runJob(ctx, job, secrets) }
-	jobs, err := schedule.Tasks(merged("schedule", du.cfg.Schedule), du.functions, runJob)
+	tasks, err := schedule.Tasks(merged("schedule", du.cfg.Schedule), du.functions, runJob)
 	watchers, otherErr := beacons.Tasks(merged("beacons", du.cfg.Beacons), beacons.Host{
 		Call: du.call, Log: du.log, InStateRun: func() bool { return state.IsRunning(du.cfg.CacheDir) },
-		Send: func(ctx context.Context, tag string, data *value.Map) { du.report(ctx, wire.Beacon, tag, data) },
+		Send: func(ctx context.Context, tag string, data *value.Map) {
+			du.report(ctx, wire.Sent{Kind: wire.Beacon, Tag: tag}, data)
+		},
 	})
-	tasks := append(jobs, watchers...)
+	tasks = append(tasks, watchers...)
 	if inPillar := pillar.At("mine_functions"); du.cfg.MineEnabled && (value.Truthy(inPillar) || du.cfg.MineFunctions.Len() > 0) {
 		update := &schedule.Job{Name: "__mine_interval", Function: "mine.update", Minutes: du.cfg.MineInterval, RunOnStart: true, MaxRunning: 1}
 		tasks = append(tasks, update.Task(inPillar, func(ctx context.Context, job *schedule.Job) {
@@ -174,9 +177,19 @@ func (du *duties) call(ctx context.Context, request call.Request) call.Result {
 
 // runJob masks the secrets of the job's definition too, which the job itself knows only as arguments.
 func (du *duties) runJob(ctx context.Context, job *schedule.Job, secrets *secret.Set) {
+	// In the ledger, it shows in saltutil.running and can be killed.
+	id := rand.Text()
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	_, draining := du.ledger.begin(id, job.Function, stop)
+	defer du.ledger.end(id, false)
+	if draining {
+		return
+	}
 	defer du.trimmer.Busy()()
 	du.log.Info("running a scheduled job", "schedule", job.Name, "function", job.Function)
-	result := du.call(ctx, job.Request())
+	result := du.call(saltutil.WithJobs(running, du.ledger, id), job.Request())
+	du.ledger.finish(id)
 	if ctx.Err() != nil {
 		return
 	} else if result.Unmasked {
@@ -193,67 +206,18 @@ func (du *duties) runJob(ctx context.Context, job *schedule.Job, secrets *secret
 	if job.Metadata != nil {
 		data.Set("metadata", secrets.Value(job.Metadata, secret.Guessed))
 	}
-	if packed, err := wire.Pack(answer); err != nil || len(packed) > maxAnswer {
+	packed := wire.PackResult(job.Function, call.Result{Value: answer})
+	if packed.Retcode != 0 || len(packed.Value) > maxAnswer {
 		data.Set("return", wire.Trimmed)
 	}
-	du.report(ctx, wire.Scheduled, job.Name, data)
+	du.report(ctx, wire.Sent{Kind: wire.Scheduled, Tag: job.Name, States: packed.States}, data)
 }
 
 // maxAnswer keeps a scheduled job's event within the master's usual max_event_size.
 const maxAnswer = 1<<20 - 16<<10
 
-func (du *duties) report(ctx context.Context, kind wire.SentKind, tag string, data *value.Map) {
-	if err := (uplink{du.member}).send(ctx, kind, tag, data); err != nil && ctx.Err() == nil {
-		du.log.Warn("an event is lost", "tag", tag, "error", err)
+func (du *duties) report(ctx context.Context, event wire.Sent, data *value.Map) {
+	if err := (uplink{du.member}).send(ctx, event, data); err != nil && ctx.Err() == nil {
+		du.log.Warn("an event is lost", "tag", event.Tag, "error", err)
 	}
-}
-
-// uplink is a member's call.Uplink.
-type uplink struct{ *member }
-
-func (u uplink) send(ctx context.Context, kind wire.SentKind, tag string, data *value.Map) error {
-	packed, err := wire.Pack(data)
-	if err == nil {
-		_, err = link.Ask(ctx, u.link, wire.SendEvent, wire.Sent{Kind: kind, Tag: tag, Data: packed, Nonce: mathrand.Uint64()}) //nolint:gosec // It is no secret.
-	}
-	return err
-}
-
-func (u uplink) SendEvent(ctx context.Context, tag string, data *value.Map) error {
-	return u.send(ctx, wire.Custom, tag, data)
-}
-
-func (u uplink) Publish(ctx context.Context, change call.MineChange) error {
-	request := wire.MineChange{Clear: change.Clear, Delete: change.Delete}
-	for _, entry := range change.Set {
-		data, err := wire.Pack(entry.Data)
-		if err != nil {
-			return fmt.Errorf("mine entry %s: %w", entry.Name, err)
-		}
-		request.Set = append(request.Set, wire.MineEntry{Name: entry.Name, Data: data, Readers: entry.Readers, ReadersKind: entry.ReadersKind})
-	}
-	_, err := link.Ask(ctx, u.link, wire.ChangeMine, request)
-	return err
-}
-
-func (u uplink) Mine(ctx context.Context, query call.MineQuery) (*value.Map, error) {
-	found, err := link.Ask(ctx, u.link, wire.ReadMine, wire.MineQuery(query))
-	if err != nil {
-		return nil, err
-	}
-	return found.Map()
-}
-
-func (u uplink) Reload(ctx context.Context) error {
-	du := u.duties.Load()
-	if du == nil {
-		return nil
-	}
-	// A broken pillar does not fail this in Salt either. It fails each job that needs pillar.
-	err := du.reload(ctx)
-	if errors.Is(err, errNoPillar) {
-		u.log.Warn("the schedule, beacons and mine_functions stay as they were", "error", err)
-		return nil
-	}
-	return err
 }

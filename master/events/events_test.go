@@ -48,7 +48,8 @@ func TestOneMinionCannotFillAQueue(t *testing.T) {
 }
 
 func TestLargeAndUnmaskedAnswersAreLeftOut(t *testing.T) {
-	bus, job := NewBus(1024), Job{ID: "1", Arguments: func() value.Value { return strings.Repeat("x", 9000) }}
+	long, _ := wire.Pack(value.NewList(strings.Repeat("x", 9000)))
+	bus, job := NewBus(1024), Job{ID: "1", Call: wire.Call{Args: long}}
 	var heard Queue
 	bus.Listen(Matching("salt/job/1/ret/a"), heard.Add)
 	small, _ := wire.Pack("secret")

@@ -34,6 +34,8 @@ type Intake struct {
 	Rate int // Events a second from one minion.
 	Log  *slog.Logger
 	Cut  func(minion string) // Closes a minion's connections.
+	// Ran hears of each job that a minion started by itself.
+	Ran func(minion, function string, succeeded bool, states wire.Tally)
 
 	senders sync.Map // A minion's id to its *sender.
 }
@@ -96,7 +98,10 @@ func (in *Intake) Take(minion string, sent wire.Sent) error {
 		// The id is the master's choice, so this cannot pass for the result of an operator's job.
 		id := newID()
 		data.Update(value.MapOf("cmd", "_return", "id", minion, "jid", id, "schedule", sent.Tag))
-		origin.Function = data.Text("fun")
+		if origin.Function = data.Text("fun"); origin.Function == "" {
+			return errors.New("the result names no function")
+		}
+		in.Ran(minion, origin.Function, data.At("success") == true, sent.States)
 		in.Bus.Publish(returnTag(id, minion), origin, func() *value.Map { return data })
 	default:
 		return errors.New("the master does not know this kind of event")

@@ -1,11 +1,13 @@
 package events
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/master/history"
 	"github.com/natron-cm/natron/master/keys"
 	"github.com/natron-cm/natron/transport/wire"
 )
@@ -16,23 +18,31 @@ import (
 type Job struct {
 	ID, Operator string
 	Target, Kind string
-	Function     string
-	// Arguments gives them in Salt's form, with secrets masked.
-	Arguments func() value.Value
+	Call         wire.Call // With its secrets masked.
+}
+
+// arguments are in Salt's form, where a last mapping holds the named ones.
+func (j Job) arguments() *value.List {
+	request, _ := j.Call.Request() // It was read before the job was stored.
+	if request.Kwargs.Len() > 0 {
+		request.Kwargs.Set("__kwarg__", true)
+		request.Args = append(request.Args, request.Kwargs)
+	}
+	return value.NewList(request.Args...)
 }
 
 // JobStarted sends salt/job/JID/new.
 func (b *Bus) JobStarted(job Job, minions []string) {
-	b.Publish("salt/job/"+job.ID+"/new", Origin{Minions: minions, Function: job.Function, Operator: job.Operator}, func() *value.Map {
-		return value.MapOf("jid", job.ID, "tgt", job.Target, "tgt_type", job.Kind, "user", job.Operator,
-			"fun", job.Function, "arg", job.Arguments(), "minions", value.ListOf(minions))
+	b.Publish("salt/job/"+job.ID+"/new", Origin{Minions: minions, Function: job.Call.Function, Operator: job.Operator}, func() *value.Map {
+		return value.MapOf("jid", job.ID, "tgt", job.Target, "tgt_type", cmp.Or(job.Kind, "glob"), "user", job.Operator,
+			"fun", job.Call.Function, "arg", job.arguments(), "minions", value.ListOf(minions))
 	})
 }
 
 // JobReturned sends salt/job/JID/ret/ID.
 func (b *Bus) JobReturned(job Job, minion string, answer wire.Answer) {
-	b.Publish(returnTag(job.ID, minion), Origin{Minion: minion, Function: job.Function}, func() *value.Map {
-		return value.MapOf("cmd", "_return", "id", minion, "jid", job.ID, "fun", job.Function, "fun_args", job.Arguments(),
+	b.Publish(returnTag(job.ID, minion), Origin{Minion: minion, Function: job.Call.Function}, func() *value.Map {
+		return value.MapOf("cmd", "_return", "id", minion, "jid", job.ID, "fun", job.Call.Function, "fun_args", job.arguments(),
 			"return", b.shown(answer), "retcode", answer.Retcode, "success", answer.Retcode == 0)
 	})
 }
@@ -51,9 +61,7 @@ func (b *Bus) shown(answer wire.Answer) value.Value {
 }
 
 // newID gives Salt's form of id to what is not in the history of jobs.
-func newID() string {
-	return strings.Replace(time.Now().UTC().Format("20060102150405.000000"), ".", "", 1)
-}
+func newID() string { return history.IDAt(time.Now()) }
 
 // RunnerStarted sends salt/run/JID/new, and the function that it returns salt/run/JID/ret.
 func (b *Bus) RunnerStarted(operator, function string) (returned func(call.Result)) {

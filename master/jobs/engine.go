@@ -61,6 +61,7 @@ type Options struct {
 // Engine is safe for concurrent use.
 type Engine struct {
 	Options
+	noted    atomic.Bool     // The state has a run that no entry or checkpoint has.
 	ctx      context.Context //nolint:containedctx // Jobs outlive the requests that start them.
 	cancel   context.CancelFunc
 	workers  sync.WaitGroup
@@ -252,9 +253,10 @@ func (e *Engine) checkpoints() {
 		case <-tick:
 		}
 		position := e.History.Position()
-		if position == saved || !closing && time.Since(last) < checkpointInterval && !e.History.Pressed() {
+		if position == saved && !e.noted.Load() || !closing && time.Since(last) < checkpointInterval && !e.History.Pressed() {
 			continue
 		}
+		e.noted.Store(false)
 		e.mu.Lock()
 		e.state.Position = position
 		data, err := wire.Marshal(e.state)

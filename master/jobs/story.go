@@ -107,3 +107,11 @@ func (e *Engine) LastRun(minion string) (history.Run, bool) {
 	run, ok := e.state.LastRuns[minion]
 	return run, ok
 }
+
+// NoteRun records a state run that was no job of the master's. It reaches the disk with the next checkpoint.
+func (e *Engine) NoteRun(minion string, run history.Run) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.state.LastRuns[minion] = run
+	e.noted.Store(true)
+}

@@ -4,14 +4,18 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/client"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/transport"
+	"github.com/natron-cm/natron/transport/wire"
 )
 
 // listen returns a function that waits for the next event that fits a pattern, and gives its tag and its data.
@@ -158,6 +162,9 @@ func TestSchedulesAndStartupStatesRun(t *testing.T) {
 	f.holds("booted", "up\n")
 	_, data := returned()
 	wantAt(t, data, "schedule", "startup_states", "fun", "state.sls", "success", "True")
+	if status := f.run("manage.fleet"); !strings.Contains(status, "'last_run': 'changed'") {
+		t.Errorf("the run is not in %s", status)
+	}
 
 	f.write("pillar/top.sls", "base: {'*': [p]}")
 	f.write("pillar/p.sls", "schedule:\n  say: {function: test.echo, args: [!secret open-sesame], seconds: 0.05, splay: 0.01}\n  bad: {function: test.ping, cron: never}")
@@ -246,4 +253,66 @@ never: {salt.wait_for_event: [id_list: [db1], timeout: 0.05]}`)
 		t.Errorf("exit code %d, and %.500s", result.Retcode, value.Repr(again.Value))
 	}
 	f.exec("db1", "state.apply", "failing").want(t, "db1", "failed: *only in an orchestration")
+}
+
+func TestJobsAndKeysHaveEventsWithNoSecrets(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, "", "web1")
+	f.write("pillar/top.sls", "base: {'*': [p]}")
+	f.write("pillar/p.sls", "word: !secret open-sesame")
+	next, keys := f.listen("salt/job/*"), f.listen("salt/key")
+	job := f.exec("web*", "test.arg", "a")["web1"].Job
+	tag, data := next()
+	wantAt(t, value.MapOf("tag", tag, "data", data), "tag", "salt/job/"+job+"/new", "data:minions", "['web1']", "data:arg", "['a']", "data:user", "local")
+	tag, data = next()
+	wantAt(t, value.MapOf("tag", tag, "data", data), "tag", "salt/job/"+job+"/ret/web1", "data:return:args:0", "a", "data:success", "True")
+
+	f.exec("web1", "pillar.get", "word", "unmask=True").want(t, "web1", "open-sesame")
+	f.exec("web1", "state.apply", "none", "pillar={word: open-sesame}")
+	for range 4 {
+		if _, data := next(); strings.Contains(value.Repr(data), "open-sesame") {
+			t.Errorf("got %s", value.Repr(data))
+		}
+	}
+	f.run("key.delete", "web1")
+	_, data = keys()
+	wantAt(t, data, "id", "web1", "act", "delete")
+}
+
+func TestABatchedStepStopsAtItsFirstFailure(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, "", "web1", "web2", "web3")
+	f.write("srv/roll.sls", "cmd.run: {salt.function: [tgt: 'web*', arg: ['echo >> "+f.path("ran")+"; false'], batch: 1, failhard: True]}")
+	steps, _ := orchestrate(t, f.operator, "roll")
+	wantAt(t, steps["cmd.run"], "comment", "Running function cmd.run failed on minions: web1, web2, web3")
+	f.holds("ran", "\n")
+}
+
+func TestAScheduledJobIsDrained(t *testing.T) {
+	t.Parallel()
+	f := startMaster(t, "auto_accept: true")
+	g, returned := f.gate(), f.listen("salt/job/*/ret/web1")
+	f.join("web1", "schedule: {slow: {function: cmd.run, args: ['"+g.command()+"'], days: 1, run_on_start: True}}")
+	g.awaitEntry()
+	f.minions["web1"].signal(syscall.SIGTERM)
+	eventually(t, "it drains", func() bool { return strings.Contains(f.minions["web1"].log(), "once the running jobs") })
+	g.open()
+	_, data := returned()
+	wantAt(t, data, "return", "through")
+}
+
+func TestAClientThatIgnoresRefusalsLosesItsConnection(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, "", "a", "b")
+	conn, err := f.dialAsA(f.credentials("a"))
+	must(t, err)
+	calm := f.listen("calm")
+	for sent := 0; !errors.Is(err, transport.ErrDisconnected); sent++ {
+		if _, err = ask(t, conn, wire.SendEvent, wire.Sent{Tag: "flood"}); sent == 3000 {
+			f.exec("b", "event.send", "calm").want(t, "b", "True")
+		} else if sent > 100_000 {
+			t.Fatal("it is still connected")
+		}
+	}
+	calm()
 }

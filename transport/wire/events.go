@@ -27,10 +27,11 @@ const (
 
 // Sent is an event from a minion.
 type Sent struct {
-	Kind  SentKind `cbor:"1,keyasint,omitempty"`
-	Tag   string   `cbor:"2,keyasint,omitempty"`
-	Data  Data     `cbor:"3,keyasint,omitempty"`
-	Nonce uint64   `cbor:"4,keyasint"` // Tells a request that is made again from a new event.
+	Kind   SentKind `cbor:"1,keyasint,omitempty"`
+	Tag    string   `cbor:"2,keyasint,omitempty"`
+	Data   Data     `cbor:"3,keyasint,omitempty"`
+	Nonce  uint64   `cbor:"4,keyasint"`          // Tells a request that is made again from a new event.
+	States Tally    `cbor:"5,keyasint,omitzero"` // Of a Scheduled state run.
 }
 
 // Listen asks for events. The first has no Stream, and is answered at once with one.

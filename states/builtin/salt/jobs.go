@@ -97,7 +97,6 @@ func (s State) Plan(_ context.Context, env states.Env) (plan states.Plan, err er
 	return plan, nil
 }
 
-//nolint:staticcheck // The errors have Salt's words.
 func (s State) apply(ctx context.Context, fleet call.Fleet, dry bool) (states.Outcome, error) {
 	outcome := states.Outcome{Changes: &value.Map{}}
 	ends, err := s.run(ctx, fleet, s.request(dry))
@@ -195,7 +194,6 @@ func withNamedText(request call.Request, functions call.Table) call.Request {
 	return read
 }
 
-//nolint:staticcheck // The errors have Salt's words.
 func (s Function) call(ctx context.Context, env states.Env, request call.Request) (states.Outcome, error) {
 	ends, err := s.run(ctx, env.Fleet, request)
 	if err != nil {

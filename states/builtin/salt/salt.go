@@ -52,7 +52,7 @@ func (s Runner) Plan(_ context.Context, env states.Env) (plan states.Plan, err e
 			return states.Outcome{}, err
 		}
 		if result.Retcode != 0 {
-			err = fmt.Errorf("Runner function '%s' failed.", s.Name) //nolint:staticcheck,revive // Salt's words.
+			err = fmt.Errorf("Runner function '%s' failed.", s.Name) //nolint:revive // Salt's words.
 		}
 		return states.Outcome{Changes: value.MapOf("return", result.Value)}, err
 	})
@@ -111,7 +111,7 @@ func (s WaitForEvent) wait(ctx context.Context, fleet call.Fleet) (outcome state
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		missing := slices.DeleteFunc(slices.Clone(s.IDs), func(id args.Text) bool { return !waiting[id] })
-		return outcome, fmt.Errorf("Timeout value reached. No event came for %s", missing) //nolint:staticcheck // Salt's words.
+		return outcome, fmt.Errorf("Timeout value reached. No event came for %s", missing)
 	} else if err == nil {
 		outcome.Comment = fmt.Sprintf("All events seen in %.3f seconds.", time.Since(start).Seconds())
 	}

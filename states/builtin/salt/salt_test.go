@@ -22,9 +22,10 @@ func (f *fleet) Run(_ context.Context, job call.FleetJob) (ends []call.End, err 
 	}
 	for id := range strings.SplitSeq(job.Target, ",") {
 		end := call.End{Minion: id, Result: call.Result{Value: value.MapOf("a", value.MapOf("result", true, "changes", value.MapOf("b", 1)))}}
-		if id == "bad" {
+		switch id {
+		case "bad":
 			end.Retcode = 2
-		} else if id == "off" {
+		case "off":
 			end = call.End{Minion: id, Missing: "not connected"}
 		}
 		ends = append(ends, end)
