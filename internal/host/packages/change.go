@@ -128,7 +128,7 @@ func (m Manager) Install(ctx context.Context, w host.Writer, wants []Want, o Opt
 	return changes, err
 }
 
-// batch sorts packages by the command that they need. Only yum needs a command for downgrades;
+// batch sorts packages by the command that they need. Only yum and pkg need a command for downgrades;
 // the others must see those together with the rest, which may depend on them.
 func (m Manager) batch(ctx context.Context, h host.Reader, wants []Want, links string, o Options) (map[operation][]target, error) {
 	db, err := m.Database(ctx, h)
@@ -160,8 +160,12 @@ func (m Manager) batch(ctx context.Context, h host.Reader, wants []Want, links s
 		case op == installFiles || len(installed) == 0:
 		case o.Reinstall && (t.version == "" || slices.Contains(installed, t.version)):
 			op = reinstall
-		case m.p == dnf{program: "yum"} && t.version != "" && compareRPM(t.version, installed[0]) < 0:
-			op = downgrade
+		case (m.p == dnf{program: "yum"} || m.p == freeBSD{}) && t.version != "" && !t.newest:
+			if order, err := m.Compare(ctx, h, t.version, installed[0], false); err != nil {
+				return nil, err
+			} else if order < 0 {
+				op = downgrade
+			}
 		}
 		batches[op] = append(batches[op], t)
 	}

@@ -224,7 +224,8 @@ func (freeBSD) command(op operation, targets []target, o Options) command.Spec {
 	case refresh:
 		list = list.Add("update").Option("-r", o.FromRepo)
 	case install, downgrade, reinstall, installFiles:
-		list = list.Add("install", "-y", "-U").Option("-r", o.FromRepo).If(o.Reinstall, "-f")
+		// Unless forced, pkg leaves a newer version in place, and reports success.
+		list = list.Add("install", "-y", "-U").Option("-r", o.FromRepo).If(op != install, "-f")
 	case remove, purge:
 		list = list.Add("delete", "-y")
 	case upgrade, distUpgrade:

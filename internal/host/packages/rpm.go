@@ -122,6 +122,9 @@ func (d dnf) command(op operation, targets []target, o Options) command.Spec {
 		if at := strings.LastIndexByte(name, '.'); at > 0 && slices.Contains([]string{".i686", ".i386", ".x86_64", ".armv7hl"}, name[at:]) {
 			name, arch = name[:at], name[at:]
 		}
+		if d.program == "yum" && arch == "" { // It takes an epoch only together with an architecture.
+			_, t.version = splitEpoch(t.version)
+		}
 		list = list.Add(words([]target{{name: name, version: t.version}}, "-")[0] + arch)
 	}
 	return list.Tool()

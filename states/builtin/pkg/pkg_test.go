@@ -103,3 +103,27 @@ func TestYumDowngradesWithACommandOfItsOwn(t *testing.T) {
 	})
 	expectChanges(t, h.Apply("glibc.i686: {pkg.installed: [version: 2.17-317, refresh: False]}"), "{'glibc.i686': {'old': '2.17-326', 'new': '2.17-317'}}")
 }
+
+func TestYumIsGivenNoEpochWithoutAnArchitecture(t *testing.T) {
+	const list = `rpm -qa --queryformat %{NAME} %{ARCH} %{EPOCHNUM}:%{VERSION}-%{RELEASE}\n`
+	offer := commandtest.Exchange{Command: "yum -q -y list --showduplicates nginx", Stdout: "Available Packages\nnginx.x86_64  1:1.20.1-10.el7  epel\n"}
+	h := scripted(t, "RedHat", "x86_64", exchanges{
+		{Command: list}, offer,
+		{Command: "yum -q -y install nginx-1.20.1-10.el7"},
+		{Command: list, Stdout: "nginx x86_64 1:1.20.1-10.el7\n"},
+	})
+	expectChanges(t, h.Apply("nginx: {pkg.installed: [version: 1.20*, refresh: False]}"), "{'nginx': {'old': '', 'new': '1:1.20.1-10.el7'}}")
+}
+
+func TestFreeBSDIsForcedToDowngrade(t *testing.T) {
+	const list = "pkg query -a %n %v %o %k"
+	h := scripted(t, "FreeBSD", "amd64", exchanges{
+		{Command: list, Stdout: "curl 8.9 ftp/curl 0\n"},
+		{Command: "pkg version -t -- 8.9 8.7", Stdout: ">\n"},
+		{Command: "pkg rquery -U %n %v %o curl", Stdout: "curl 8.7 ftp/curl\n"},
+		{Command: "pkg version -t -- 8.7 8.9", Stdout: "<\n"},
+		{Command: "pkg install -y -U -f curl-8.7"},
+		{Command: list, Stdout: "curl 8.7 ftp/curl 0\n"},
+	})
+	expectChanges(t, h.Apply("curl: {pkg.installed: [version: 8.7, refresh: False]}"), "{'curl': {'old': '8.9', 'new': '8.7'}}")
+}
