@@ -33,6 +33,9 @@ func TestUsersAndGroups(t *testing.T) {
 		t.Errorf("the password is not redacted in %s", ann)
 	}
 
+	h.Conform("solo: {group.present: [gid: 3100], user.present: [uid: 3100, gid: solo, groups: [solo]]}")
+	h.Expect("getent group solo", "solo:x:3100:")
+
 	h.Refuses("ann: {user.present: [uid: 1500]}", "allow_uid_change")
 	h.Refuses("ann: {user.present: [groups: [nosuch]]}", "not present: nosuch")
 	h.Refuses("sudo: user.present", "set gid: sudo")

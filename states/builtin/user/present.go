@@ -133,6 +133,10 @@ func (s Present) create(ctx context.Context, h host.Reader, groups []accounts.Gr
 	for _, g := range groups {
 		add.Groups = append(add.Groups, g.Name)
 	}
+	// Salt lists a user as a member of the primary group only beside other groups.
+	if len(groups) == 1 && primary != nil && groups[0].GID == primary.GID {
+		add.Groups = nil
+	}
 	added, err := accounts.Predict(ctx, h, add)
 	if err != nil {
 		return plan, err
