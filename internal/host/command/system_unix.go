@@ -45,7 +45,7 @@ func identityOf(spec Spec) (identity, error) {
 	if spec.RunAs != "" {
 		account, err := user.Lookup(spec.RunAs)
 		if err != nil {
-			return who, fmt.Errorf("cannot run as user %q: %w", spec.RunAs, fs.ErrNotExist)
+			return who, missingAccount("user " + spec.RunAs)
 		}
 		groups, err := account.GroupIds()
 		if err != nil {
@@ -61,7 +61,7 @@ func identityOf(spec Spec) (identity, error) {
 	if spec.Group != "" {
 		group, err := user.LookupGroup(spec.Group)
 		if err != nil {
-			return who, fmt.Errorf("cannot run as group %q: %w", spec.Group, fs.ErrNotExist)
+			return who, missingAccount("group " + spec.Group)
 		}
 		ids, err := numericIDs(group.Gid)
 		if err != nil {
@@ -111,3 +111,11 @@ func exitCode(state *os.ProcessState) int {
 	}
 	return state.ExitCode()
 }
+
+// missingAccount counts as fs.ErrNotExist, without speaking of a file.
+type missingAccount string
+
+func (e missingAccount) Error() string {
+	return "cannot run as " + string(e) + ", which does not exist"
+}
+func (missingAccount) Unwrap() error { return fs.ErrNotExist }
