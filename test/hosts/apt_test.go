@@ -3,6 +3,7 @@
 package hosts
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/natron-cm/natron/test/hosts/debian"
@@ -100,6 +101,28 @@ func TestAptRepositories(t *testing.T) {
 		h.Expect("apt-cache policy | grep -c vendor", "0")
 		h.Conform("vendor: {pkgrepo.absent: [" + name + "]}\ntool: pkg.purged")
 		h.Expect("ls /etc/apt/sources.list.d", "")
+	}
+	const line = "deb [trusted=yes] file:/srv/vendor ./"
+	const source = `{"architectures":[],"comps":[],"disabled":false,"dist":"./","enabled":true,"file":"/etc/apt/sources.list.d/own.list",` +
+		`"line":"` + line + `","signedby":"","type":"deb","uri":"file:/srv/vendor"}`
+	if got := h.Call("pkg.mod_repo", line, "file=/etc/apt/sources.list.d/own.list"); got != `{"`+line+`":`+source+`}` {
+		t.Errorf("pkg.mod_repo gave %s", got)
+	}
+	if got := h.Call("pkg.list_repos"); !strings.Contains(got, `"file:/srv/vendor":[`+source+`]`) {
+		t.Errorf("pkg.list_repos gave %s", got)
+	}
+	h.Sh("apt-get -qq install tool 2>&1; apt-mark auto tool")
+	expectCalls(t, h, map[string]string{
+		"pkg.file_list tool nosuch": `{"errors":["package nosuch is not installed"],"files":["/.","/etc","/etc/tool.conf"]}`,
+		"pkg.owner /etc/tool.conf":  `"tool"`, "pkg.owner /etc/t*.conf /bin/sh": `{"/bin/sh":"dash","/etc/t*.conf":""}`,
+		"pkg.autoremove list_only=True": `["tool"]`,
+		"pkg.info_installed tool":       `{"tool":{"architecture":"all","description":"test","name":"tool","packager":"none","source":"tool","summary":"test","version":"1.0-1"}}`,
+	})
+	expectCalls(t, h, map[string]string{"pkg.autoremove purge=True": `{"tool":{"new":"","old":"1.0-1"}}`})
+	h.Call("pkg.del_repo", line)
+	h.Expect("ls /etc/apt/sources.list.d /etc/tool.conf 2>/dev/null", "/etc/apt/sources.list.d:")
+	if got := h.Call("service.show", "dbus"); !strings.Contains(got, `"path":"/usr/bin/dbus-daemon"`) {
+		t.Errorf("service.show gave %s", got)
 	}
 	h.Refuses("deb file:/srv/vendor stable: pkgrepo.managed", "needs components")
 	h.Refuses("deb file:/srv/nosuch ./: pkgrepo.managed", "does not have a Release file")

@@ -32,6 +32,14 @@ func conformRPM(h *debian.Host, repolist string) {
 	conformPackages(h, rpmVersions)
 	h.Conform("file: {pkg.installed: [skip_verify: True, sources: [tool: /srv/rpms/noarch/tool-1.9-1.noarch.rpm]]}")
 	h.Expect(rpmVersions, "tool 1.9-1")
+	h.Call("pkg.mod_repo", "vendor", "enabled=False")
+	h.Call("pkg.mod_repo", "vendor", "priority=5")
+	h.Expect(repolist+" | grep -c 'Our own'", "0")
+	h.Call("pkg.mod_repo", "vendor", "enabled=True")
+	h.Expect(repolist+" | grep -c 'Our own'", "1")
+	h.Expect(`for call in 'pkg.info_installed tool' 'pkg.file_dict tool' 'pkg.owner /etc/hosts' 'pkg.owner /nosuch'; do
+		natron call --local -c /etc/natron-test --out=json $call | tr -d ' \n' | grep -o '"release":"1"\|"tool":\[\]\|"local":""'; done`,
+		`"release":"1"`+"\n"+`"tool":[]`+"\n"+`"local":""`+"\n"+`"local":""`)
 	h.Conform("vendor: pkgrepo.absent")
 	h.Expect(repolist+" | grep -c 'Our own'", "0")
 }

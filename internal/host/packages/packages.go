@@ -79,6 +79,7 @@ type Offer struct {
 }
 
 type provider interface {
+	inventory
 	// list reads the database of installed packages.
 	list(ctx context.Context, h host.Reader) (*Database, error)
 	// compare orders two versions that differ as text.

@@ -49,7 +49,9 @@ func (a apk) delete(h host.Reader, r Repo) (Edit, error) { return a.replace(h, r
 // freeBSD has a file for each repository, whose settings override those of the base system's with the same id.
 type freeBSD struct{}
 
-func (freeBSD) file(r Repo) string { return "/usr/local/etc/pkg/repos/" + r.Name + ".conf" }
+const freeBSDFolder = "/usr/local/etc/pkg/repos"
+
+func (freeBSD) file(r Repo) string { return freeBSDFolder + "/" + r.Name + ".conf" }
 
 func (f freeBSD) set(_ context.Context, s *call.Scope, r Repo) (e Edit, err error) {
 	if err := checkID(r.Name); err != nil {

@@ -78,6 +78,7 @@ func (e Edit) Apply(ctx context.Context, w host.Writer) error {
 type format interface {
 	set(ctx context.Context, s *call.Scope, r Repo) (Edit, error)
 	delete(h host.Reader, r Repo) (Edit, error)
+	list(h host.Reader) (*value.Map, error)
 }
 
 func formatFor(h host.Reader, r Repo) (format, error) {
@@ -87,6 +88,10 @@ func formatFor(h host.Reader, r Repo) (format, error) {
 	if r.Enabled != nil && r.Disabled != nil && *r.Enabled == *r.Disabled {
 		return nil, errors.New(`"enabled" and "disabled" contradict each other`)
 	}
+	return hostFormat(h)
+}
+
+func hostFormat(h host.Reader) (format, error) {
 	switch h.Platform.OSFamily {
 	case "Debian":
 		return apt{}, nil
@@ -111,6 +116,28 @@ func Set(ctx context.Context, s *call.Scope, r Repo) (Edit, error) {
 		return Edit{}, err
 	}
 	return f.set(ctx, s, r)
+}
+
+// Amend is Set for a description of only what is to change. A repository that is disabled stays so unless it says otherwise.
+func Amend(ctx context.Context, s *call.Scope, r Repo) (Edit, error) {
+	old, err := Get(s.Host, r)
+	if err != nil {
+		return Edit{}, err
+	}
+	if s.Host.Platform.OSFamily == "Debian" { // apt's line says itself whether it is commented out.
+		return Set(ctx, s, r)
+	}
+	if r.Enabled == nil && r.Disabled == nil {
+		r.Disabled = new(sameSetting(value.Str(old.At("enabled")), "0") || old.At("Usage") == "Search")
+	}
+	if old.At("file") == (freeBSD{}).file(r) { // That file is replaced whole.
+		old.Delete("file")
+		old.Update(r.Settings)
+		if r.Settings = old; len(r.BaseURL) > 0 {
+			old.Delete("url")
+		}
+	}
+	return Set(ctx, s, r)
 }
 
 // Delete works out how to remove the repository.

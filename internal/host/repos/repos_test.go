@@ -72,3 +72,25 @@ func TestAKeyIsSavedInTheFormThatItsNameAsksFor(t *testing.T) {
 		t.Error("an error page was taken for a key")
 	}
 }
+
+func TestAnAmendmentKeepsWhatItDoesNotMention(t *testing.T) {
+	for _, c := range []struct{ family, file, before, want string }{
+		{"RedHat", "/etc/yum.repos.d/a.repo", "[v]\nbaseurl = http://x\ngpgkey=a\n  b=c\nenabled=0\n", `'baseurl': 'http://x', 'gpgkey': 'a\nb=c', 'enabled': '0', 'priority': '5'}}`},
+		{"Arch", "/etc/pacman.conf", "[options]\nColor\n[v]\nServer = http://x\nUsage = Search\n", "'Server': 'http://x', 'Usage': 'Search', 'priority': '5'}}"},
+		{"FreeBSD", freeBSDFolder + "/v.conf", "# a: b\nv: { url: \"http://x/${ABI}\", enabled: no }\n", "'url': 'http://x/${ABI}', 'priority': 5}}"},
+	} {
+		s := calltest.New(t, nil)
+		s.Host.Platform.OSFamily = c.family
+		files.Sequence(files.Remove(path.Dir(c.file)), files.MkdirAll(path.Dir(c.file), files.Attributes{}),
+			files.Put(c.file, files.Text(c.before), files.Attributes{})).Foresee(s.Host)
+		edit, err := Amend(t.Context(), s, Repo{Name: "v", Settings: value.MapOf("priority", 5)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		files.Sequence(edit.Files...).Foresee(s.Host)
+		all, err := List(s.Host)
+		if got := value.Repr(all); !strings.HasSuffix(got, c.want) || all.Len() != 1 || strings.Contains(got, "True") {
+			t.Errorf("%s gave %s (%v)", c.family, got, err)
+		}
+	}
+}

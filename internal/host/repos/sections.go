@@ -82,15 +82,21 @@ func isHeading(line string) bool {
 	return is
 }
 
+func (f sections) files(h host.Reader) ([]string, error) {
+	if f.file != "" {
+		return []string{f.file}, nil
+	}
+	return filesIn(h, f.folder, ".repo")
+}
+
 func (f sections) find(h host.Reader, id string) (s section, err error) {
 	if err := checkID(id); err != nil {
 		return s, err
 	}
-	names := []string{f.file}
-	if f.file == "" {
-		if names, err = filesIn(h, f.folder, ".repo"); err != nil {
-			return s, err
-		}
+	names, err := f.files(h)
+	if err != nil {
+		return s, err
+	} else if f.file == "" {
 		names = append(names, path.Join(f.folder, id+".repo"))
 	}
 	for _, s.file = range names {

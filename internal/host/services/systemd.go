@@ -27,8 +27,16 @@ func unitName(name string) string {
 }
 
 func (systemd) show(ctx context.Context, h host.Reader, name string) (map[string]string, error) {
-	out, err := h.Output(ctx, command.Tool("systemctl", "show",
-		"--property=Id,LoadState,ActiveState,NeedDaemonReload,Type,NRestarts,MainPID", unitName(name)))
+	return unitProperties(ctx, h, "--property=Id,LoadState,ActiveState,NeedDaemonReload,Type,NRestarts,MainPID", unitName(name))
+}
+
+// Properties gives all that systemd knows of the service.
+func (s Service) Properties(ctx context.Context, h host.Reader) (map[string]string, error) {
+	return unitProperties(ctx, h, "--", unitName(s.Name))
+}
+
+func unitProperties(ctx context.Context, h host.Reader, arguments ...string) (map[string]string, error) {
+	out, err := h.Output(ctx, argv.Of("systemctl", "show").Add(arguments...).Tool())
 	properties := map[string]string{}
 	for line := range strings.Lines(out) {
 		key, text, _ := strings.Cut(strings.TrimSpace(line), "=")

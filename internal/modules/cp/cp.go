@@ -17,6 +17,7 @@ import (
 // Functions lists the cp functions.
 func Functions() []call.Function {
 	functions := []call.Function{
+		call.Pure[Envs]("cp.envs"),
 		call.Pure[ListMaster]("cp.list_master"),
 		call.Pure[ListMasterDirs]("cp.list_master_dirs"),
 		call.Pure[ListMasterSymlinks]("cp.list_master_symlinks"),
@@ -123,4 +124,12 @@ func (f ListStates) Call(ctx context.Context, s *call.Scope) (value.Value, error
 	}
 	slices.Sort(states)
 	return value.ListOf(slices.Compact(states)), err
+}
+
+// Envs lists the environments.
+type Envs struct{}
+
+// Call implements call.Query.
+func (Envs) Call(_ context.Context, s *call.Scope) (value.Value, error) {
+	return value.ListOf(s.Trees.Names()), nil
 }

@@ -31,10 +31,12 @@ func Functions() []call.Function {
 		call.Observer[Subnets]("network.subnets"), call.Observer[Subnets6]("network.subnets6"), call.Observer[InSubnet]("network.in_subnet"),
 		call.Observer[Routes]("network.routes"), call.Observer[DefaultRoute]("network.default_route"),
 		call.Observer[Hostname]("network.get_hostname"), call.Observer[FQDN]("network.get_fqdn"), call.Observer[Connect]("network.connect"),
+		call.Observer[Netstat]("network.netstat"), call.Observer[ActiveTCP]("network.active_tcp"), call.Observer[ARP]("network.arp"),
+		call.Observer[Ping]("network.ping"), call.Observer[Dig]("network.dig"), call.Observer[GetRoute]("network.get_route"),
 		call.Pure[IPInSubnet]("network.ip_in_subnet"), call.Pure[CalcNet]("network.calc_net"), call.Pure[ConvertCIDR]("network.convert_cidr"),
 		call.Pure[IsPrivate]("network.is_private"), call.Pure[IsLoopback]("network.is_loopback"), call.Pure[ReverseIP]("network.reverse_ip"),
 		call.Observer[A]("dnsutil.A"), call.Observer[AAAA]("dnsutil.AAAA"), call.Observer[NS]("dnsutil.NS"), call.Observer[MX]("dnsutil.MX"),
-		call.Observer[A]("dig.A"), call.Observer[AAAA]("dig.AAAA"), call.Observer[NS]("dig.NS"), call.Observer[MX]("dig.MX"),
+		call.Observer[DigA]("dig.A"), call.Observer[DigAAAA]("dig.AAAA"), call.Observer[DigNS]("dig.NS"), call.Observer[DigMX]("dig.MX"),
 		call.Pure[CheckIP]("dnsutil.check_ip"), call.Changer[Serial]("dnsutil.serial"),
 	}
 }

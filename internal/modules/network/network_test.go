@@ -84,6 +84,11 @@ func TestAFailingServerIsNotAnEmptyAnswer(t *testing.T) {
 		dnsutil.AAAA web.test. SERVER => []
 		dnsutil.A absent.test. SERVER => []
 		dnsutil.MX absent.test. nameserver=SERVER => []
+		dig.A web.test. SERVER => ['192.0.2.7']
+		dig.A broken.test. SERVER => []
+		dig.AAAA broken.test. SERVER => []
+		dig.NS broken.test. nameserver=SERVER => []
+		dig.MX broken.test. nameserver=SERVER => []
 		dnsutil.A broken.test. SERVER => ERROR misbehaving`, "SERVER", server.LocalAddr().String()))
 }
 

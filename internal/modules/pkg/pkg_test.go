@@ -1,6 +1,7 @@
 package pkg
 
 import (
+	"runtime"
 	"testing"
 
 	"github.com/natron-cm/natron/internal/call"
@@ -35,5 +36,39 @@ func TestVersionsAreReportedAndComparedAsInSalt(t *testing.T) {
 		if got := value.Repr(s.Execute(t.Context(), call.Request{Function: c.function, Args: c.args}).Value); got != c.want {
 			t.Errorf("%s%s gave %s, not %s", c.function, value.Repr(c.args), got, c.want)
 		}
+	}
+}
+
+func TestFilesAndOwnersOfScriptedManagers(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("its paths have drives")
+	}
+	const script = `
+		pkg.file_dict my-tool => {'errors': [], 'packages': {'my-tool': ['/bin/tool']}}
+		pkg.owner /bin/tool /nosuch => {'/bin/tool': 'my-tool', '/nosuch': ''}
+		pkg.owner path=--all => ERROR not an absolute path
+		pkg.autoremove True => `
+	for family, c := range map[string]struct {
+		unneeded  string
+		exchanges []commandtest.Exchange
+	}{
+		"Alpine": {"[]", []commandtest.Exchange{
+			{Command: "apk info -v", Stdout: "my-tool-1.0-r0\n"},
+			{Command: "apk info -L my-tool", Stdout: "my-tool-1.0-r0 contains:\nbin/tool\n\n"},
+			{Command: "apk info -q --who-owns /bin/tool", Stdout: "my-tool\n"},
+			{Command: "apk info -q --who-owns /nosuch", Code: 1},
+		}},
+		"FreeBSD": {"['libffi']", []commandtest.Exchange{
+			{Command: "pkg query -a %n %v %o %k", Stdout: "my-tool 1.0 misc/my-tool 0\n"},
+			{Command: "pkg query %Fp my-tool", Stdout: "/bin/tool\n"},
+			{Command: "pkg which -q /bin/tool", Stdout: "my-tool-1.0\n"},
+			{Command: "pkg which -q /nosuch", Code: 1},
+			{Command: "pkg autoremove -n", Code: 1, Stdout: "Installed packages to be REMOVED:\n\tlibffi: 3.4.4\n\nNumber of packages to be removed: 1\n"},
+		}},
+	} {
+		setup := calltest.New(t, nil, Functions()).Setup
+		setup.Grains.Set("os_family", family)
+		setup.Runner = commandtest.Expect(t, c.exchanges...)
+		calltest.Expect(t, call.NewScope(setup), script+c.unneeded)
 	}
 }

@@ -26,6 +26,7 @@ func Functions() []call.Function {
 		call.Pure[SyncAll]("saltutil.sync_all"), call.Pure[Refresh]("saltutil.refresh_modules"),
 		call.Pure[Refresh]("saltutil.refresh_matchers"), call.Changer[RefreshGrains]("saltutil.refresh_grains"),
 		call.Changer[RefreshPillar]("saltutil.refresh_pillar"), call.Changer[RefreshPillar]("saltutil.refresh_beacons"),
+		call.Pure[Refresh]("sys.reload_modules"), call.Pure[Refresh]("saltutil.clear_cache"),
 		call.Changer[Runner]("saltutil.runner"),
 	}
 	for _, kind := range extensionKinds() {
@@ -53,7 +54,7 @@ func (SyncAll) Call(context.Context, *call.Scope) (value.Value, error) {
 	return synced, nil
 }
 
-// Refresh returns True: there is nothing to reload.
+// Refresh returns True: there is nothing to reload, and cached files are found by their content, so none is ever stale.
 type Refresh struct {
 	_ struct{} `inert:"wait,timeout,clean_cache,async"`
 }

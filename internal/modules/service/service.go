@@ -3,6 +3,9 @@ package service
 
 import (
 	"context"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/glob"
@@ -24,6 +27,7 @@ func Functions() []call.Function {
 		call.Observer[GetEnabled]("service.get_enabled"),
 		call.Observer[GetDisabled]("service.get_disabled"),
 		call.Observer[GetRunning]("service.get_running"),
+		call.Observer[Show]("service.show"),
 		call.Changer[Start]("service.start"),
 		call.Changer[Stop]("service.stop"),
 		call.Changer[Restart]("service.restart"),
@@ -276,4 +280,29 @@ type SystemctlReload struct{}
 // Run implements call.Action.
 func (SystemctlReload) Run(ctx context.Context, _ *call.Scope, w host.Writer) (value.Value, error) {
 	return true, services.ReloadUnits(ctx, w)
+}
+
+// Show gives every property that systemd has for a unit.
+type Show struct{ Named }
+
+// Call implements call.Query.
+func (f Show) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
+	properties, err := f.service().Properties(ctx, s.Host)
+	all := value.NewMap(len(properties))
+	for _, key := range slices.Sorted(maps.Keys(properties)) {
+		text := properties[key]
+		if inner, isRecord := strings.CutPrefix(text, "{"); isRecord {
+			record := value.NewMap(0)
+			for field := range strings.SplitSeq(strings.TrimSuffix(inner, "}"), " ; ") {
+				name, text, _ := strings.Cut(strings.TrimSpace(field), "=")
+				record.Set(name, text)
+			}
+			all.Set(key, record)
+		} else if key == "Before" || key == "After" || key == "Wants" {
+			all.Set(key, value.ListOf(strings.Fields(text)))
+		} else {
+			all.Set(key, text)
+		}
+	}
+	return all, err
 }

@@ -25,6 +25,11 @@ func Functions() []call.Function {
 		call.Observer[DiskUsage]("status.diskusage"), call.Observer[Processes]("status.procs"), call.Observer[PID]("status.pid"),
 		call.Observer[Usage]("disk.usage"), call.Observer[Percent]("disk.percent"), call.Observer[InodeUsage]("disk.inodeusage"),
 		call.Observer[Pgrep]("ps.pgrep"), call.Observer[PIDList]("ps.get_pid_list"), call.Observer[Processors]("ps.num_cpus"),
+		call.Observer[CPUInfo]("status.cpuinfo"), call.Observer[CPUStats]("status.cpustats"), call.Observer[VMStats]("status.vmstats"),
+		call.Observer[DiskStats]("status.diskstats"), call.Observer[NetDev]("status.netdev"), call.Observer[Sessions]("status.w"),
+		call.Observer[VirtualMemory]("ps.virtual_memory"), call.Observer[SwapMemory]("ps.swap_memory"), call.Observer[BootTime]("ps.boot_time"),
+		call.Observer[TotalMemory]("ps.total_physical_memory"), call.Observer[CPUPercent]("ps.cpu_percent"),
+		call.Observer[PathUsage]("ps.disk_usage"), call.Observer[PSAux]("ps.psaux"), call.Observer[BlockIDs]("disk.blkid"),
 		call.Changer[Pkill]("ps.pkill"), call.Changer[KillPID]("ps.kill_pid"),
 	}
 }
