@@ -107,6 +107,11 @@ func (g Grant) MayUse(minion, function, environment string) bool {
 	return g.grants(minion, func(r rule) bool { return anyMatches(r.Functions, function) && anyMatches(r.Environments, environment) })
 }
 
+// MayOpen reports whether any of the operator's rules names an environment, as an orchestration's files need.
+func (g Grant) MayOpen(environment string) bool {
+	return !g.limited || slices.ContainsFunc(g.rules, func(r rule) bool { return anyMatches(r.Environments, environment) })
+}
+
 func (r rule) allowsArguments(given *value.Map) bool {
 	for _, name := range []string{"saltenv", "pillarenv"} {
 		if environment := given.At(name); environment != nil && !anyMatches(r.Environments, value.Str(environment)) {

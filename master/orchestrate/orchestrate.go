@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -85,9 +86,10 @@ func (m *Master) Scope(ctx context.Context, from transport.Address) (*call.Scope
 	if err := errors.Join(m.grainsErr, files.Err); err != nil {
 		return nil, err
 	}
-	setup := m.setup(files.Roots)
+	g := access.Of(ctx)
+	setup := m.setup(slices.DeleteFunc(slices.Clone(files.Roots), func(root tree.Root) bool { return !g.MayOpen(root.Environment) }))
 	setup.Fleet, setup.Pillars = &fleet{Master: m, from: from}, m.pillar
-	limited := access.Of(ctx).IsLimited()
+	limited := g.IsLimited()
 	if limited {
 		setup.Functions, setup.Runner, setup.Pillars = maps.Clone(m.Functions), noCommands{}, noPillar
 		maps.DeleteFunc(setup.Functions, func(name string, f call.Function) bool {

@@ -126,7 +126,7 @@ func TestTheMineKeepsToAllowTgtAndToKeys(t *testing.T) {
 	f := startMaster(t, "auto_accept: true")
 	f.write("pillar/top.sls", "base: {web1: [web], lb1: [lb]}")
 	f.write("pillar/web.sls", "tier: front\nmine_functions:\n  who: [mine_function: grains.get, role]")
-	f.write("pillar/lb.sls", "backends: {{ salt['mine.get']('*', 'who') }}")
+	f.write("pillar/lb.sls", "backends: {{ salt['mine.get']('*', 'who') }}\nkey: {{ salt.saltutil.runner('mine.get', tgt='web1', fun='private').get('web1') }}")
 	f.join("web1", "mine_functions:\n  private: {mine_function: test.echo, text: \"a\\nb: c\", allow_tgt: 'role:lb', allow_tgt_type: grain}")
 	f.join("lb1", "")
 	eventually(t, "the mine is filled", func() bool { return f.run("mine.get", "*", "who") == "{'web1': 'web'}" })
@@ -135,6 +135,7 @@ func TestTheMineKeepsToAllowTgtAndToKeys(t *testing.T) {
 	f.exec("lb1", "mine.get", "I@tier:front", "who", "compound").want(t, "lb1", "{'web1': 'web'}")
 	f.exec("lb1", "mine.get", "I@tier:f*", "who", "compound").want(t, "lb1", "{}")
 	f.exec("lb1", "pillar.get", "backends").want(t, "lb1", "{'web1': 'web'}")
+	f.exec("lb1", "pillar.get", "key").want(t, "lb1", "a\nb: c")
 	f.exec("lb1", "mine.send", "test.ping", "allow_tgt=(", "allow_tgt_type=pcre").want(t, "lb1", "failed: *allow_tgt")
 
 	f.write("srv/use.sls", "a:\n  test.nop:\n    - name: {{ salt['mine.get']('web1', 'private').web1 }}")
