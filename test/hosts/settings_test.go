@@ -21,6 +21,7 @@ func TestSettings(t *testing.T) {
 	}{
 		{"cron", testCron}, {"sysctl", testSysctl}, {"names", testNames}, {"mounts", testMounts}, {"zone and locale", testZoneAndLocale},
 		{"alternatives", testAlternatives}, {"debconf", testDebconf}, {"firewalld", testFirewalld}, {"iptables", testIptables},
+		{"SELinux mode", testSELinuxMode},
 	} {
 		t.Run(family.name, func(t *testing.T) { family.test(t, h.For(t)) })
 	}
@@ -192,4 +193,13 @@ func testIptables(t *testing.T, h *debian.Host) {
 		WEB: iptables.chain_absent
 		all: {iptables.flush: [family: ipv6]}`)
 	h.Expect("iptables -S | grep -c -e WEB -e '^-A'; ip6tables -S | grep -c ^-A", "1\n0")
+}
+
+// The kernel has no SELinux, so scripts stand in for its two tools. The file is the real one.
+func testSELinuxMode(_ *testing.T, h *debian.Host) {
+	h.Write("/etc/selinux/config", "SELINUX=permissive\n")
+	h.Write("/usr/sbin/getenforce", "#!/bin/sh\ngrep -qs 1 /run/enforce && echo Enforcing || echo Permissive\n")
+	h.Write("/usr/sbin/setenforce", "#!/bin/sh\necho $1 >/run/enforce\n")
+	h.Conform("enforcing: selinux.mode")
+	h.Expect("cat /run/enforce /etc/selinux/config", "1\nSELINUX=enforcing")
 }

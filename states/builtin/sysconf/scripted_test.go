@@ -168,3 +168,9 @@ root: {alias.present: [target: zoë]}`
 		})
 	}
 }
+
+func TestAModuleIsInstalledOnlyByARealRun(t *testing.T) {
+	h := statetest.New(t, nil, Types())
+	h.Runner = commandtest.Expect(t, ran("semodule --install=/new.pp", ""))
+	h.ConformOnce("/new.pp: selinux.module_install")
+}
