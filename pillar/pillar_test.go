@@ -15,8 +15,8 @@ import (
 	"github.com/natron-cm/natron/internal/modules/grains"
 	"github.com/natron-cm/natron/internal/modules/match"
 	"github.com/natron-cm/natron/internal/modules/random"
-	"github.com/natron-cm/natron/internal/modules/test"
 	"github.com/natron-cm/natron/internal/modules/secret"
+	"github.com/natron-cm/natron/internal/modules/test"
 	"github.com/natron-cm/natron/internal/tree"
 	"github.com/natron-cm/natron/internal/value"
 )
