@@ -198,9 +198,6 @@ func (p Pin) matching(keys []HostKey) (matching []HostKey, err error) {
 func (k *Known) Set(ctx context.Context, h host.Reader, server Server, p Pin) (*value.Map, error) {
 	var added []HostKey
 	before := k.Find(server)
-	if p.Key != "" && p.Fingerprint != "" {
-		return nil, errors.New(`specify either "key" or "fingerprint", not both`)
-	}
 	if err := server.check(); err != nil {
 		return nil, err
 	}
@@ -210,6 +207,9 @@ func (k *Known) Set(ctx context.Context, h host.Reader, server Server, p Pin) (*
 			return nil, err
 		}
 		p.Key, added = g.Data, []HostKey{{server.String(), g.Key}}
+		if agreeing, err := p.matching(added); len(agreeing) == 0 {
+			return nil, cmp.Or(err, errors.New(`"fingerprint" is not that of "key"`))
+		}
 	}
 	if known, err := p.matching(before); err != nil || len(known) > 0 {
 		return nil, err
