@@ -17,7 +17,7 @@ type collector func(g *value.Map)
 // Collect returns a host's grains. From weakest to strongest they are the detected ones,
 // external facts, the grains file, and the grains setting. An external fact that cannot be
 // read is logged and left out, as Facter does, so that it cannot take a host out of reach.
-func Collect(ctx context.Context, cfg *config.Minion) (*value.Map, error) {
+func Collect(ctx context.Context, cfg *config.Minion, log *slog.Logger) (*value.Map, error) {
 	g := value.NewMap(96)
 	g.Update(value.MapOf("id", cfg.ID, "master", cfg.Master, "server_id", serverID(cfg.ID)))
 	for _, collect := range append(platformCollectors(), names, interfaces, gateways, process, locale, compatibility) {
@@ -25,7 +25,7 @@ func Collect(ctx context.Context, cfg *config.Minion) (*value.Map, error) {
 	}
 	facts, problems := externalFacts(ctx, cfg)
 	for _, problem := range problems {
-		slog.WarnContext(ctx, "external facts left out", "error", problem)
+		log.WarnContext(ctx, "external facts left out", "error", problem)
 	}
 	g.Update(facts)
 	stored, err := readFile(cfg)

@@ -1,6 +1,7 @@
 package grains
 
 import (
+	"log/slog"
 	"net"
 	"net/netip"
 	"os"
@@ -116,18 +117,19 @@ func configured(t *testing.T, files map[string]string) *config.Minion {
 }
 
 func TestEachSourceOverridesTheOneBefore(t *testing.T) {
-	cfg := configured(t, map[string]string{"facts.d/a.txt": "os=fact\na=fact\nb=fact\n", "grains": "\ufeffa: file\r\nb: file"})
+	cfg := configured(t, map[string]string{"facts.d/a.txt": "os=fact\na=fact\nb=fact\n", "facts.d/broken.json": "{", "grains": "\ufeffa: file\r\nb: file"})
 	cfg.Grains = value.MapOf("b", "setting")
-	g, err := Collect(t.Context(), cfg)
-	if err != nil {
-		t.Fatal(err)
+	var logged strings.Builder
+	g, err := Collect(t.Context(), cfg, slog.New(slog.NewTextHandler(&logged, nil)))
+	if err != nil || !strings.Contains(logged.String(), "broken.json") {
+		t.Fatal(err, logged.String())
 	}
 	expect(t, g, "id os a b pid", "minion|fact|file|setting|"+strconv.Itoa(os.Getpid()))
 }
 
 func TestABrokenGrainsFileIsNeitherIgnoredNorOverwritten(t *testing.T) {
 	cfg := configured(t, map[string]string{"grains": "a: 1\na: 2\n"})
-	_, collecting := Collect(t.Context(), cfg)
+	_, collecting := Collect(t.Context(), cfg, slog.Default())
 	for _, err := range []error{collecting, Edit(cfg, func(*value.Map) {})} {
 		if err == nil || !strings.Contains(err.Error(), "grains:2") {
 			t.Error(err)
@@ -159,7 +161,7 @@ func TestEditsSideBySideAllLast(t *testing.T) {
 func BenchmarkCollect(b *testing.B) {
 	cfg := config.DefaultMinion(b.TempDir())
 	for b.Loop() {
-		if _, err := Collect(b.Context(), cfg); err != nil {
+		if _, err := Collect(b.Context(), cfg, slog.Default()); err != nil {
 			b.Fatal(err)
 		}
 	}

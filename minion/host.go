@@ -37,7 +37,7 @@ func newHost(ctx context.Context, cfg *config.Minion, log *slog.Logger) (*host, 
 
 func (h *host) collectGrains(ctx context.Context) error {
 	h.edited.Store(h.grainsFileTime())
-	collected, err := grains.Collect(ctx, h.cfg)
+	collected, err := grains.Collect(ctx, h.cfg, h.log)
 	if err == nil {
 		h.grains.Store(collected)
 	}

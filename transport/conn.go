@@ -64,7 +64,8 @@ type Conn struct {
 	waiting map[exchange]chan<- outcome
 	parcels map[exchange]*parcel
 	serving map[Principal]int
-	pulling map[Principal]int64
+	pulling tally
+	holding tally
 }
 
 // exchange names a request or a parcel. With the peer in the key, none can answer for another.
@@ -81,7 +82,7 @@ type outcome struct {
 func newConn(self Address, log *slog.Logger) *Conn {
 	c := &Conn{
 		self: self, routes: map[routeKey]Route{}, log: log,
-		waiting: map[exchange]chan<- outcome{}, parcels: map[exchange]*parcel{}, serving: map[Principal]int{}, pulling: map[Principal]int64{},
+		waiting: map[exchange]chan<- outcome{}, parcels: map[exchange]*parcel{}, serving: map[Principal]int{}, pulling: tally{}, holding: tally{},
 	}
 	c.buffers.New = func() any { return new([]byte) }
 	c.ctx, c.cancel = context.WithCancel(context.Background())
@@ -114,7 +115,11 @@ func (c *Conn) send(to Address, verb string, request uint64, body []byte, tag st
 	case len(body) > MaxMessage:
 		return tooLarge(int64(len(body)))
 	case len(body) > maxInline:
-		return c.publish(to, verb, newFrame(parcelFrame, request, c.deposit(to, body)), tag)
+		claim, err := c.deposit(to, body)
+		if err != nil {
+			return err
+		}
+		return c.publish(to, verb, newFrame(parcelFrame, request, claim), tag)
 	}
 	return c.publish(to, verb, newFrame(inlineFrame, request, body), tag)
 }

@@ -19,6 +19,7 @@ const (
 	maxInline   = 512 << 10          // Well within the broker's max_payload of 1 MiB.
 	parcelIdle  = time.Minute        // How long either end waits for the other's next move.
 	maxPulled   = 2 * wire.MaxResult // From one minion at a time.
+	maxHeld     = 2 * MaxMessage     // For one minion at a time.
 	pieceVerb   = "piece"
 	receiptVerb = "receipt"
 )
@@ -48,12 +49,16 @@ func (t ticket) encode() []byte {
 }
 
 // deposit keeps a message for one receiver, and returns the ticket to send in its place.
-func (c *Conn) deposit(to Address, body []byte) []byte {
+func (c *Conn) deposit(to Address, body []byte) ([]byte, error) {
 	key := exchange{to, c.serial.Add(1)}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if to.Role == RoleMinion && c.holding[to.Principal]+int64(len(body)) > maxHeld {
+		return nil, fmt.Errorf("%s has yet to collect %d MiB of messages", to, c.holding[to.Principal]>>20)
+	}
+	c.holding.add(to.Principal, int64(len(body)))
 	c.parcels[key] = &parcel{body, time.AfterFunc(parcelIdle, func() { c.discard(key) })}
-	return ticket{Parcel: key.number, Size: int64(len(body))}.encode()
+	return ticket{Parcel: key.number, Size: int64(len(body))}.encode(), nil
 }
 
 func (c *Conn) discard(key exchange) {
@@ -62,6 +67,7 @@ func (c *Conn) discard(key exchange) {
 	if p, ok := c.parcels[key]; ok {
 		p.expiry.Stop()
 		delete(c.parcels, key)
+		c.holding.add(key.peer.Principal, -int64(len(p.body)))
 	}
 }
 
@@ -115,8 +121,15 @@ func (c *Conn) collect(ctx context.Context, from Address, encoded []byte) ([]byt
 func (c *Conn) charge(p Principal, bytes int64) int64 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.pulling[p] += bytes; c.pulling[p] == 0 {
-		delete(c.pulling, p)
+	return c.pulling.add(p, bytes)
+}
+
+// tally counts bytes for each client.
+type tally map[Principal]int64
+
+func (t tally) add(p Principal, bytes int64) int64 {
+	if t[p] += bytes; t[p] == 0 {
+		delete(t, p)
 	}
-	return c.pulling[p]
+	return t[p]
 }

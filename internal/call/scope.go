@@ -63,6 +63,7 @@ type Scope struct {
 	pillar     *lazyPillar
 	retcode    *int
 	observed   *bool
+	deferring  bool
 	depth      int // How many functions are running, one within another.
 }
 

@@ -42,7 +42,7 @@ func (s *Scope) Resolve(ctx context.Context, d *value.Deferred) (value.Value, er
 		s.Adopt(ctx, all)
 		// The value may be first used by a parallel state, or in the midst of another function.
 		caller := *s
-		caller.retcode, caller.depth = new(int), 1
+		caller.retcode, caller.depth, caller.deferring = new(int), 1, true
 		result, err := caller.Invoke(ctx, request)
 		if err == nil && result.Retcode != 0 {
 			err = fmt.Errorf("exit code %d", result.Retcode)
@@ -57,6 +57,9 @@ func (s *Scope) Resolve(ctx context.Context, d *value.Deferred) (value.Value, er
 	answer, err := once.(func() (value.Value, error))()
 	return value.Copy(answer), err
 }
+
+// IsDeferred reports whether the running function is the one that a deferred value names.
+func (s *Scope) IsDeferred() bool { return s.deferring && s.depth == 2 }
 
 // Reveal lets the job's answer show secrets up to a level. It holds only for the job's own
 // function, so no template or state can ask for it, and never for secret.Fetched.

@@ -38,5 +38,11 @@ func NotFound(name string) error {
 
 // UnknownEnvironment is the error for an environment that is not configured.
 func UnknownEnvironment(name string, known []string) error {
-	return fmt.Errorf("there is no environment %q, only %s: %w", name, strings.Join(known, ", "), fs.ErrNotExist)
+	return absent(fmt.Sprintf("there is no environment %q, only %s", name, strings.Join(known, ", ")))
 }
+
+// absent is fs.ErrNotExist in other words.
+type absent string
+
+func (a absent) Error() string { return string(a) }
+func (absent) Unwrap() error   { return fs.ErrNotExist }

@@ -78,7 +78,9 @@ func (p *program) run(ctx context.Context, h *Host, grains *value.Map, wanted st
 	if err != nil {
 		return "", err
 	}
-	return result.Stdout, result.Err()
+	printed := result.Stdout
+	result.Stdout = "" // It may hold parameters, which are pillar, and so belongs in no error.
+	return printed, result.Err()
 }
 
 // parseAnswer reads Puppet's ENC format. An unknown key is an error, or a misspelt

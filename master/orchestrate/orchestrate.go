@@ -80,7 +80,7 @@ func (m *Master) Execute(ctx context.Context, from transport.Address, s *call.Sc
 func (m *Master) Scope(ctx context.Context, from transport.Address) (*call.Scope, error) {
 	m.described.Do(func() {
 		m.self = m.Config.ForHost(hostname.FQDN() + "_master")
-		m.grains, m.grainsErr = grains.Collect(context.WithoutCancel(ctx), m.self)
+		m.grains, m.grainsErr = grains.Collect(context.WithoutCancel(ctx), m.self, m.Log)
 	})
 	files := m.Roots.Files(ctx)
 	if err := errors.Join(m.grainsErr, files.Err); err != nil {

@@ -15,6 +15,10 @@ import (
 
 // skipReason says why onlyif, unless or creates keeps the state from running, or is "".
 func (t *task) skipReason(ctx context.Context) (string, error) {
+	if t.cleared {
+		t.cleared = false // A retry checks again.
+		return "", nil
+	}
 	if met, err := t.allHold(ctx, t.Onlyif); err != nil || !met {
 		return "onlyif condition is false", wrap("onlyif", err)
 	}

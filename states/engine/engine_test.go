@@ -152,3 +152,14 @@ func TestCheckPillarNamesEachWrongKey(t *testing.T) {
 		t.Error(statetest.Describe(result))
 	}
 }
+
+func TestASkippedStateMakesNoDeferredCall(t *testing.T) {
+	expect(t, newHost(t, nil).Apply(`
+onlyif: {file.managed: [name: @WORK@/a, contents: !deferred [file.read, @WORK@/none], onlyif: 'false']}
+creates: {cmd.run: [name: 'false', env: {A: !deferred [cmd.run, touch @WORK@/called]}, creates: @WORK@]}
+runs: {file.managed: [name: @WORK@/b, contents: !deferred [cmd.run, echo ab | tr a c], onlyif: 'echo >> @WORK@/checks']}
+needs: {cmd.run: [name: 'true', env: {A: !deferred [test.echo, given]}, onlyif: 'test $A = given']}
+fails: {file.managed: [name: @WORK@/c, contents: !deferred [file.read, @WORK@/none], onlyif: 'true']}
+check: {cmd.run: [name: 'grep -x cb b && test ! -e called && test $(wc -l < checks) = 1', cwd: @WORK@]}`),
+		"onlyif= creates= runs+ needs+ fails! check+")
+}

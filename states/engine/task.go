@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/natron-cm/natron/internal/call"
@@ -21,6 +22,7 @@ type task struct {
 	changed    []*states.Ref // What it watches or listens to that has changed.
 	listening  bool          // It only reacts.
 	previewing bool          // It is tried for a prereq, and leaves no trace.
+	cleared    bool          // Its conditions have just been checked, and let it run.
 	outcome    *Outcome      // Set once it is known.
 
 	scope *call.Scope
@@ -40,12 +42,46 @@ func (r *run) prepare(ctx context.Context, t *task) {
 	if c.Saltenv != t.scope.Saltenv {
 		t.scope = t.scope.WithSaltenv(c.Saltenv)
 	}
+	if r.skipUnfilled(ctx, t); t.outcome != nil {
+		return
+	}
 	name, arguments, err := fillSlots(ctx, t.scope, c)
 	if err != nil {
 		t.outcome = r.planFailure(t, err)
 		return
 	}
-	t.Bound = c.Bind(r.Types, r.host.Platform.Kernel, name, arguments)
+	r.bind(t, name, arguments)
+}
+
+// skipUnfilled checks a state's conditions before its slots and deferred values are filled, where
+// they do not depend on those. So a state that is skipped makes no calls, and none can fail it.
+func (r *run) skipUnfilled(ctx context.Context, t *task) {
+	c := t.chunk
+	if !c.Args.Has("onlyif") && !c.Args.Has("unless") && !c.Args.Has("creates") || !HasSlot(c.Args) || HasSlot(c.NameEntry.Value) {
+		return
+	}
+	trial := *t
+	r.bind(&trial, c.NameEntry, slices.DeleteFunc(slices.Clone(c.Args.Entries()), func(e value.Entry) bool { return HasSlot(e.Value) }))
+	needed := []string{"onlyif", "unless", "creates", "test", "failhard"}
+	if len(trial.Onlyif)+len(trial.Unless) > 0 {
+		needed = append(needed, "cwd", "env", "prepend_path", "runas", "saltenv", "shell", "timeout", "umask")
+	}
+	if trial.outcome != nil || slices.ContainsFunc(needed, func(key string) bool { return HasSlot(c.Args.At(key)) }) {
+		return
+	}
+	reason, err := value.Catch(func() (string, error) { return trial.skipReason(ctx) })
+	switch {
+	case err != nil:
+		t.Common, t.outcome = trial.Common, r.planFailure(&trial, err)
+	case reason != "":
+		t.Common, t.outcome = trial.Common, &Outcome{Comment: reason}
+	default:
+		t.cleared = true
+	}
+}
+
+func (r *run) bind(t *task, name value.Entry, arguments []value.Entry) {
+	t.Bound = t.chunk.Bind(r.Types, r.host.Platform.Kernel, name, arguments)
 	if t.State == nil {
 		t.outcome = failure(t.Problems.Err())
 		return

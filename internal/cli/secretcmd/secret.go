@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"unicode/utf8"
 
 	urfave "github.com/urfave/cli/v2"
@@ -72,7 +73,13 @@ func printKey(c *urfave.Context) error {
 func encrypt(c *urfave.Context) error {
 	recipients := c.StringSlice("to")
 	if len(recipients) == 0 {
-		key, err := publicKey(c, seal.ReadKeys)
+		key, err := publicKey(c, func(path string) (seal.Keys, error) {
+			// Anywhere but on a master, a new key would give a value that no master can open.
+			if _, err := os.Stat(filepath.Join(filepath.Dir(path), "ca.key")); err == nil {
+				return seal.EnsureKeys(path)
+			}
+			return seal.ReadKeys(path)
+		})
 		if err != nil {
 			return fmt.Errorf("%w; run `natron secret key` on the master, and elsewhere pass what it prints to --to", err)
 		}

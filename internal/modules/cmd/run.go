@@ -45,7 +45,7 @@ type Command struct {
 
 func (c Command) execute(ctx context.Context, s *call.Scope, h host.Writer) (shell.Result, error) {
 	c.Options = c.OrShell(s.Grains.Text("shell"))
-	c.NoShell, c.Tee = !s.IsDirect(), s.Follower()
+	c.NoShell, c.Tee = !s.IsDirect() && !s.IsDeferred(), s.Follower()
 	if c.PythonShell != nil {
 		c.NoShell = !*c.PythonShell
 	}

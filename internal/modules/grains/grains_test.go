@@ -55,7 +55,7 @@ func TestChangesReachTheJobTheFileAndTheMaster(t *testing.T) {
 		grains.delkey site:rack:row => {'comment': '', 'changes': {'site': {'rack': {}, 'roles': ['b']}}, 'result': True}
 		grains.delkey tier force=True => {'comment': '', 'changes': {'tier': None}, 'result': True}
 		grains.has_value tier => False`)
-	stored, err := grains.Collect(t.Context(), s.Config)
+	stored, err := grains.Collect(t.Context(), s.Config, s.Log)
 	if err != nil || stored.Has("tier") || !value.Equal(stored.At("site"), s.Grains.At("site")) || told != 7 {
 		t.Errorf("stored %s, %v; the master was told %d times", value.Repr(stored.At("site")), err, told)
 	}

@@ -107,7 +107,7 @@ func (o Setting) withPillar(ctx context.Context, s *call.Scope, pillar *value.Ma
 
 func (o Setting) reload(ctx context.Context, s *call.Scope, newGrains, newPillar bool) (*call.Scope, error) {
 	if newGrains {
-		gathered, err := grains.Collect(ctx, s.Config)
+		gathered, err := grains.Collect(ctx, s.Config, s.Log)
 		if err != nil {
 			return nil, err
 		}
