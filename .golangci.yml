@@ -20,6 +20,13 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    errcheck:
+      # These return a diagnostic that is already recorded, so that advice can be added to it.
+      exclude-functions:
+        - (*github.com/natron-cm/natron/internal/diag.Diagnostic).WithHelp
+        - (*github.com/natron-cm/natron/internal/diag.Diagnostic).WithNote
+        - (*github.com/natron-cm/natron/states/compile.loader).fail
+        - (*github.com/natron-cm/natron/states/compile.loader).warn
     staticcheck:
       # Some messages are Salt's own, which scripts match.
       checks: [all, -ST1005, -QF1008]

@@ -161,10 +161,14 @@ func sortChunks(chunks []*Chunk) {
 		case nil:
 			c.nameOrder = 0
 		default:
-			if order == "first" {
+			switch order {
+			case "first":
 				c.Order = 0
-			} else if order == "last" {
+			case "last":
 				c.Order += afterAll
+			default:
+				c.Problems = append(c.Problems, diag.Warningf(c.Declaration.File.at(c.Args.Entry("order").Origin),
+					"order is %s and not a number, first or last, so the state runs after the numbered ones", value.Repr(order)))
 			}
 		}
 		if c.Order < 0 {

@@ -1,6 +1,7 @@
 package docker
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -96,6 +97,30 @@ func TestStatesRunTheRightCommands(t *testing.T) {
 			if fails != (result.Status == engine.Failed) || fails && !strings.Contains(result.Comment, words) || !fails && value.Repr(result.Value().At("changes")) != c.want {
 				t.Errorf("got %s\nwant %s", statetest.Describe(result), c.want)
 			}
+		})
+	}
+}
+
+func TestEveryTypeConformsAgainstScriptedAnswers(t *testing.T) {
+	hasWeb, hasImage, hasBack := found("container", "web", container), found("image", "nginx", image), found("network", "back", network)
+	stopped := found("container", "web", strings.Replace(container, `"Running": true`, `"Running": false`, 1))
+	for sls, c := range map[string]struct{ before, acts, after []exchange }{
+		web:                             {[]exchange{stopped, hasImage}, []exchange{did("container start -- web")}, []exchange{hasWeb, hasImage}},
+		"web: docker_container.stopped": {[]exchange{hasWeb}, []exchange{did("container stop -- 0123456789abcdef")}, []exchange{stopped}},
+		"web: docker_container.absent":  {[]exchange{stopped}, []exchange{did("container rm -- 0123456789abcdef")}, []exchange{missing("container", "web")}},
+		"nginx: docker_image.present":   {[]exchange{missing("image", "nginx")}, []exchange{did("image pull --quiet -- nginx"), hasImage}, []exchange{hasImage}},
+		"nginx: docker_image.absent":    {[]exchange{hasImage}, []exchange{did("image rm -- nginx")}, []exchange{missing("image", "nginx")}},
+		"back: {docker_network.present: [subnet: 10.0.0.0/24]}": {
+			[]exchange{missing("network", "back")}, []exchange{did("network create --subnet=10.0.0.0/24 -- back")}, []exchange{hasBack},
+		},
+		"back: docker_network.absent": {
+			[]exchange{hasBack}, []exchange{did("network disconnect -- back web"), did("network rm -- fedcba")}, []exchange{missing("network", "back")},
+		},
+	} {
+		t.Run(sls[:24], func(t *testing.T) {
+			h := statetest.New(t, nil, Types())
+			h.Runner = commandtest.Expect(t, slices.Concat(c.before, c.before, c.acts, c.after, c.after)...)
+			h.Conform(sls)
 		})
 	}
 }

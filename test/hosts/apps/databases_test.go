@@ -58,13 +58,17 @@ func testPostgres(t *testing.T, h *debian.Host) {
 			"object_type: tablespace, object_name: space, privileges: [ALL]", "object_type: language, object_name: plpgsql, privileges: [USAGE]",
 			"object_type: group, object_name: pg_monitor",
 		} {
-			sls += string(rune('a'+i)) + ": {postgres_privileges." + function + "name: " + oddYAML + ", maintenance_db: shop, " + arguments + "]}\n"
+			sls += string(rune('a'+i)) + ": {" + function + "name: " + oddYAML + ", maintenance_db: shop, " + arguments + "]}\n"
 		}
 		return sls
 	}
 	rights := psql("shop", `select has_table_privilege(oid, '"A b"', 'insert with grant option'), has_table_privilege(oid, '"A b"', 'delete'),
 		has_table_privilege(oid, 'sales.c', 'truncate'), pg_has_role(oid, 'pg_monitor', 'member') from pg_roles where rolname like 'é%'`)
-	for _, step := range [][2]string{{"present: [", "f|f|t|t"}, {"present: [grant_option: True, ", "t|f|t|t"}, {"absent: [", "f|f|f|f"}} {
+	for _, step := range [][2]string{
+		{"postgres_privileges.present: [", "f|f|t|t"},
+		{"postgres_privileges.present: [grant_option: True, ", "t|f|t|t"},
+		{"postgres_privileges.absent: [", "f|f|f|f"},
+	} {
 		if changed := h.Conform(access(step[0])).Changed(); len(changed) != 9 {
 			t.Errorf("%s changed only %s", step[0], changed)
 		}
