@@ -5,6 +5,9 @@ BUILD = CGO_ENABLED=0 $(GO) build -tags urfave_cli_no_docs -ldflags '-s -w'
 # The race detector needs a C compiler.
 RACE ?= $(shell command -v "$$($(GO) env CC)" >/dev/null 2>&1 && echo -race)
 
+# Property tests are repeatable; `make test SEED=0` draws a new seed.
+SEED ?= 1
+
 .PHONY: chaos build minion demo test test-hosts generate clean
 
 build: minion
@@ -20,7 +23,7 @@ demo: build
 	$(BIN)/natron demo
 
 test:
-	AWS_EC2_METADATA_DISABLED=true CGO_ENABLED=$(if $(RACE),1,0) $(GO) test $(RACE) ./...
+	AWS_EC2_METADATA_DISABLED=true RAPID_SEED=$(SEED) CGO_ENABLED=$(if $(RACE),1,0) $(GO) test $(RACE) ./...
 
 # Needs root, debootstrap and systemd-nspawn.
 test-hosts:
