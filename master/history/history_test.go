@@ -1,0 +1,144 @@
+package history
+
+import (
+	"crypto/tls"
+	"log/slog"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/catalog"
+	"github.com/natron-cm/natron/internal/cliarg"
+	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/transport/broker"
+	"github.com/natron-cm/natron/transport/journal"
+	"github.com/natron-cm/natron/transport/wire"
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func open(t testing.TB) (*Store, journal.Backend) {
+	folder := t.TempDir()
+	b, err := broker.Start(broker.Options{Host: "127.0.0.1", Log: slog.New(slog.DiscardHandler), Certificate: func() *tls.Certificate { return nil }})
+	must(t, err)
+	t.Cleanup(b.Close)
+	backend, err := b.Storage(folder)
+	must(t, err)
+	s, err := Open(backend, journal.Limits{}, filepath.Join(folder, "key"))
+	must(t, err)
+	t.Cleanup(s.Close)
+	return s, backend
+}
+
+func add(t testing.TB, s *Store, entries ...Entry) {
+	var stored sync.WaitGroup
+	for _, entry := range entries {
+		stored.Add(1)
+		must(t, s.Add(entry, func(err error) {
+			if err != nil {
+				t.Error(err)
+			}
+			stored.Done()
+		}))
+	}
+	stored.Wait()
+}
+
+func started(at time.Time, minions ...string) Entry {
+	return Entry{ID: IDAt(at), Start: &Job{ID: IDAt(at), Minions: minions}}
+}
+
+func answered(id, minion, text string) Entry {
+	return Entry{ID: id, Event: wire.Event{Kind: wire.Returned, Minion: minion, Answer: wire.PackAnswer(call.Result{Value: text})}}
+}
+
+func TestAFinalEventStandsAndTheStoreSurvivesARepair(t *testing.T) {
+	s, backend := open(t)
+	now, large := time.Now(), strings.Repeat("x", 6<<20)
+	job, other := started(now, "a", "b"), started(now.Add(time.Microsecond), "a")
+	lost := Entry{ID: job.ID, Event: wire.Event{Kind: wire.Lost, Minion: "a"}}
+	add(t, s, job, other)
+	add(t, s, lost, answered(other.ID, "a", "other"), answered(job.ID, "a", large))
+	must(t, backend.Repair())
+	add(t, s, lost, answered(job.ID, "a", "again"))
+
+	found, err := s.Find(t.Context(), job.ID)
+	must(t, err)
+	events, err := s.Events(t.Context(), found)
+	must(t, err)
+	if result, _ := events["a"].Answer.Result(); len(events) != 1 || result.Value != large {
+		t.Errorf("got %d events, and %.20v", len(events), result.Value)
+	}
+	state, err := s.Recover(t.Context())
+	must(t, err)
+	if p := state.Open[job.ID]; len(state.Open) != 1 || p.Ended != 1 || state.LastID != other.ID {
+		t.Errorf("got %+v", state)
+	}
+	for _, id := range []string{"", ">", "2027010210520456018*", IDAt(now.Add(time.Millisecond))} {
+		if _, err := s.Find(t.Context(), id); err == nil || !strings.Contains(err.Error(), "unknown") {
+			t.Errorf("%q: %v", id, err)
+		}
+	}
+}
+
+func TestSecretArgumentsAreMaskedAndComeBack(t *testing.T) {
+	s, functions := &Store{sealer: sealer{file: filepath.Join(t.TempDir(), "key")}}, catalog.Functions()
+	for line, want := range map[string]string{
+		"test.echo plain": "['plain'] {}",
+		"state.apply web pillar={\"k\":\"hunter2\"}":   "['web'] {'pillar': '********'}",
+		"shadow.set_password root hunter2":             "['root', '********'] {}",
+		"cmd.run cat /tmp hunter2":                     "['cat', '/tmp', '********'] {}",
+		"state.single user.present u password=hunter2": "['user.present', 'u'] {'password': '********'}",
+		"newer.function pillar=hunter2 n=1":            "[] {'pillar': '********', 'n': 1}",
+	} {
+		words := strings.Split(line, " ")
+		positional, named := cliarg.Parse(words[1:])
+		plain, err := wire.PackCall(call.Request{Function: words[0], Args: positional, Kwargs: named})
+		must(t, err)
+		job := &Job{ID: IDAt(time.Now()), Asked: wire.Submission{Call: plain}}
+		must(t, s.Seal(job, functions[words[0]]))
+		shown, err := job.Asked.Call.Request()
+		must(t, err)
+		stored, err := wire.Marshal(job)
+		must(t, err)
+		if got := value.Repr(value.NewList(shown.Args...)) + " " + value.Repr(shown.Kwargs); got != want || strings.Contains(string(stored), "hunter2") {
+			t.Errorf("%s: shown as %s, stored as %q", line, got, stored)
+		}
+		if back, err := s.Unseal(job); err != nil || string(back.Args) != string(plain.Args) || string(back.Kwargs) != string(plain.Kwargs) {
+			t.Errorf("%s: came back as %+v, %v", line, back, err)
+		}
+	}
+}
+
+func BenchmarkAHistoryOf100000Jobs(b *testing.B) {
+	s, _ := open(b)
+	var starts, results []Entry
+	for i := range 100_000 {
+		job := started(time.Unix(1_800_000_000, 0).Add(time.Duration(i)*50*time.Millisecond), "a")
+		starts, results = append(starts, job), append(results, answered(job.ID, "a", "True"))
+	}
+	add(b, s, append(starts, results...)...)
+	b.Run("lookup", func(b *testing.B) {
+		for b.Loop() {
+			job, err := s.Find(b.Context(), starts[50_150].ID)
+			must(b, err)
+			_, err = s.Events(b.Context(), job)
+			must(b, err)
+		}
+	})
+	b.Run("list", func(b *testing.B) {
+		for b.Loop() {
+			for _, err := range s.Jobs(b.Context()) {
+				must(b, err)
+			}
+		}
+	})
+}
