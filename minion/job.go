@@ -96,7 +96,7 @@ func (d *daemon) run(ctx context.Context, job wire.Job) (result wire.Result, ent
 
 func (d *daemon) answer(ctx context.Context, job wire.Job) wire.Answer {
 	request, err := job.Call.Request()
-	if err != nil {
+	if err = errors.Join(err, context.Cause(ctx)); err != nil { // It may have been killed before it began.
 		return wire.Failure(err)
 	}
 	// Another process, such as `natron call grains.setval`, may have changed the grains.

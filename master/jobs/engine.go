@@ -135,9 +135,15 @@ func (e *Engine) Start(order Order, minions []string, problems map[string]error,
 		return wire.Accepted{}, err
 	}
 	accepted := wire.Accepted{Job: j.ID, Minions: j.Names(), Function: order.Call.Function}
+	if j.supplies = &supplies; !order.Async {
+		own := e.newFeed(j.Job, order.By, false)
+		own.submitter, accepted.Feed = true, own.id
+		j.feeds = append(j.feeds, own)
+	}
 	entry, stored := history.Entry{ID: j.ID, Start: j.Job}, make(chan error, 1)
 	if err = e.History.Add(entry, func(err error) {
 		if err == nil {
+			j.begin() // First, so that whoever hears of the job finds it. No result can be stored meanwhile.
 			e.apply(j.Job, entry)
 		}
 		stored <- err
@@ -148,13 +154,6 @@ func (e *Engine) Start(order Order, minions []string, problems map[string]error,
 		supplies.Release()
 		return wire.Accepted{}, fmt.Errorf("the job was not started, as the master cannot store it: %w", err)
 	}
-	if !order.Async {
-		own := e.newFeed(j.Job, order.By, false)
-		own.submitter, accepted.Feed = true, own.id
-		j.feeds = append(j.feeds, own)
-	}
-	j.supplies = &supplies
-	j.begin()
 	return accepted, nil
 }
 

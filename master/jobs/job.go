@@ -106,61 +106,6 @@ func (j *job) begin() {
 	j.advance(time.Now())
 }
 
-// resume takes up a job of an earlier master's. Each minion says on its return whether it has the job.
-func (e *Engine) resume(p *history.Progress) {
-	plain, err := e.History.Unseal(p.Job)
-	j, now := newJob(e, p.Job, plain), time.Now()
-	j.mu.Lock()
-	j.cancelled = p.Cancelled
-	for _, minion := range j.Minions {
-		j.restore(j.targets[minion], p.Standings[minion], now)
-	}
-	j.pace.rest(now)
-	// A run that is under way fetches files from what these hold.
-	if err == nil && j.unsettled > 0 {
-		var supplies Supplies
-		if supplies, err = e.Supply(e.ctx, j.By, plain); err == nil {
-			j.supplies = &supplies
-		}
-	}
-	if err != nil {
-		e.Log.Error("a job cannot be sent to any more minions", "job", j.ID, "error", err)
-		j.cancelled = true
-	}
-	for _, t := range j.targets {
-		// The key may have been deleted, or replaced, while no master was running.
-		if key, _, err := e.Registry.Lookup(t.name); j.Problems[t.name] == "" && (err != nil || key.Submitted.After(history.TimeOf(j.ID))) {
-			j.dismiss(t)
-		}
-	}
-	j.mu.Unlock()
-	j.begin()
-}
-
-func (j *job) restore(t *target, standing history.Standing, now time.Time) {
-	if t.late = j.queued(); !j.inTurns() {
-		t.until = history.TimeOf(j.ID).Add(j.window())
-	} else if !j.queued() {
-		t.until = now.Add(restartGrace)
-	}
-	switch {
-	case standing.Kind.Final():
-		j.pace.running++
-		j.settle(t, standing.Kind, standing.Succeeded, time.Time{})
-		delete(j.targets, t.name)
-	case j.Problems[t.name] != "":
-	case standing.Kind == wire.Queued:
-		j.pace.running++
-		t.phase = away
-	case standing.Kind != 0 || !j.inTurns():
-		j.pace.running++
-		t.phase, t.spool, t.giveUp = sent, standing.Spool, now.Add(restartGrace)
-		if t.lost = standing.Kind == wire.Lost; t.lost {
-			j.settle(t, wire.Lost, false, time.Time{})
-		}
-	}
-}
-
 // The methods below need the job's lock, unless they take it.
 
 // record stores an entry, however long that takes, and then tells the watchers and calls stored with the lock held.
@@ -325,45 +270,6 @@ func (j *job) absence() string {
 		return "it did not connect before the job expired"
 	}
 	return wire.NotConnected
-}
-
-const cancelledReason = "an operator cancelled the job"
-
-func (j *job) skip(t *target, reason string) {
-	j.end(t, wire.Event{Kind: wire.Skipped, Reason: reason})
-}
-
-// Cancel stops a job: minions that have not started it never will, and it is killed on those that have.
-func (e *Engine) Cancel(id string) error {
-	j := e.find(id)
-	if j == nil {
-		return errEnded
-	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.cancelled = true
-	stored := make(chan struct{})
-	j.record(history.Entry{Cancelled: true}, func() { close(stored) })
-	j.advance(time.Now())
-	for _, t := range j.targets {
-		if t.phase == away || t.phase == sending {
-			j.skip(t, cancelledReason)
-		} else {
-			j.enforce(t)
-		}
-	}
-	j.mu.Unlock()
-	defer j.mu.Lock()
-	return e.await(stored)
-}
-
-var errEnded = errors.New("the job has already ended")
-
-// enforce kills a cancelled job on a minion that is running it.
-func (j *job) enforce(t *target) {
-	if j.cancelled && t.phase == sent && t.address != (transport.Address{}) {
-		_ = transport.Tell(j.engine.Conn, t.address, wire.KillJob, wire.JobRef{ID: j.ID}, "") // It is told again at each sign of life.
-	}
 }
 
 // storeWait is how long a request waits for a store that is failing.

@@ -103,9 +103,9 @@ func (e *Engine) standing(id string) (story Story, open bool) {
 // LastRun returns the end of the latest state run that the master sent to a minion.
 func (e *Engine) LastRun(minion string) (history.Run, bool) {
 	e.mu.Lock()
-	defer e.mu.Unlock()
 	run, ok := e.state.LastRuns[minion]
-	return run, ok
+	e.mu.Unlock()
+	return run, ok && e.wasFor(minion, run.Job)
 }
 
 // NoteRun records a state run that was no job of the master's. It reaches the disk with the next checkpoint.

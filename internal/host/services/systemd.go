@@ -45,6 +45,10 @@ func unitProperties(ctx context.Context, h host.Reader, arguments ...string) (ma
 	return properties, err
 }
 
+// isOwn reports whether a unit is this very daemon. That stops only when its jobs have ended,
+// so none of them can wait for it, and to them it is running until then.
+func isOwn(unit map[string]string) bool { return unit["MainPID"] == strconv.Itoa(os.Getpid()) }
+
 // hasFile finds a unit that systemd has not read yet, or that a dry run would have written.
 func hasFile(h host.Reader, name string) bool {
 	units := []string{unitName(name)}
@@ -65,7 +69,7 @@ func (d systemd) status(ctx context.Context, h host.Reader, s Service) (Status, 
 	}
 	unit, err := d.show(ctx, h, s.Name)
 	restarts, _ := strconv.Atoi(unit["NRestarts"]) // Only services have it.
-	running := unit["ActiveState"] == "active" || unit["ActiveState"] == "reloading"
+	running := unit["ActiveState"] == "active" || unit["ActiveState"] == "reloading" || isOwn(unit)
 	return Status{
 		Exists:   unit["LoadState"] != "not-found" || running || hasFile(h, s.Name),
 		Running:  running,
@@ -106,9 +110,7 @@ func (d systemd) do(ctx context.Context, w host.Writer, s Service, verb Verb) er
 	if verb == Enable || verb == Disable {
 		name = unit["Id"] // systemctl will not enable an alias.
 	}
-	// A minion stops only when its jobs have ended, so one of them cannot wait for that.
-	own := unit["MainPID"] == strconv.Itoa(os.Getpid())
-	return w.Do(ctx, argv.Of("systemctl").If(s.NoBlock || own, "--no-block").Add(string(verb), name).Tool())
+	return w.Do(ctx, argv.Of("systemctl").If(s.NoBlock || isOwn(unit), "--no-block").Add(string(verb), name).Tool())
 }
 
 func (systemd) list(ctx context.Context, h host.Reader) (names []string, err error) {
