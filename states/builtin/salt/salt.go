@@ -52,7 +52,7 @@ func (s Runner) Plan(_ context.Context, env states.Env) (plan states.Plan, err e
 			return states.Outcome{}, err
 		}
 		if result.Retcode != 0 {
-			err = fmt.Errorf("Runner function '%s' failed.", s.Name) //nolint:revive // Salt's words.
+			err = fmt.Errorf("Runner function '%s' failed.", s.Name)
 		}
 		return states.Outcome{Changes: value.MapOf("return", result.Value)}, err
 	})
