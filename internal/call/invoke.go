@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"strings"
 
 	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/diag"
@@ -42,6 +43,8 @@ type Result struct {
 	Retcode int
 	// Unmasked is set if Value shows secrets. It is then for the one who asked, and must be stored nowhere.
 	Unmasked bool
+	// Pillar is set if Value is the host's pillar, or part of it. That is not stored with a job either.
+	Pillar bool
 }
 
 // Lookup finds a function, or says what was probably meant.
@@ -115,6 +118,7 @@ func (s *Scope) Execute(ctx context.Context, request Request) (result Result) {
 	if err != nil {
 		return Result{Value: "ERROR: " + err.Error(), Retcode: max(result.Retcode, 1)}
 	}
+	result.Pillar = strings.HasPrefix(request.Function, "pillar.")
 	if answer, ok := result.Value.(*value.Map); ok && result.Retcode == 0 &&
 		(answer.At("result") == false || answer.At("success") == false) {
 		result.Retcode = 1

@@ -50,7 +50,7 @@ func (b *Bus) JobReturned(job Job, minion string, answer wire.Answer) {
 func returnTag(job, minion string) string { return "salt/job/" + job + "/ret/" + minion }
 
 func (b *Bus) shown(answer wire.Answer) value.Value {
-	if answer.Unmasked || len(answer.Value) > b.maxSize {
+	if answer.Unmasked || answer.Pillar || len(answer.Value) > b.maxSize {
 		return wire.Trimmed
 	}
 	v, err := answer.Value.Value()

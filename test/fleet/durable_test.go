@@ -90,6 +90,7 @@ func TestAQueuedJobGetsPillarAndFilesAsTheyAreAtDeliveryAndItsSecretsAreNotStore
 	f.write("pillar/p.sls", "{word: old, password: from-the-pillar}")
 	f.write("srv/s.sls", "old: test.fail_without_changes")
 	f.exec("a", "pillar.get", "password", "unmask=True").want(t, "a", "from-the-pillar")
+	f.exec("a", "pillar.items", "pillar={plain: from-the-line}").want(t, "a", "{*from-the-line")
 	f.minions["a"].stop()
 	f.awaitUp()
 	id := f.submit(queued(compound("a", "state.apply", "s", "pillar={extra: from-the-argument}"), time.Hour))

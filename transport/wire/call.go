@@ -46,6 +46,7 @@ type Answer struct {
 	Retcode  int   `cbor:"2,keyasint,omitempty"`
 	Unmasked bool  `cbor:"3,keyasint,omitempty"` // It shows secrets: it is for the waiting operator, and must be stored nowhere.
 	States   Tally `cbor:"4,keyasint,omitzero"`
+	Pillar   bool  `cbor:"5,keyasint,omitempty"` // It is pillar, and so must not be stored either.
 }
 
 // PackAnswer encodes a result. One that cannot travel becomes a failure that says why.
@@ -54,7 +55,7 @@ func PackAnswer(result call.Result) Answer {
 	if err != nil {
 		return Failure(fmt.Errorf("the result cannot be sent: %w", err))
 	}
-	return Answer{Value: data, Retcode: result.Retcode, Unmasked: result.Unmasked}
+	return Answer{Value: data, Retcode: result.Retcode, Unmasked: result.Unmasked, Pillar: result.Pillar}
 }
 
 // Failure is the answer of a job that could not run, or could not report.
@@ -66,5 +67,5 @@ func Failure(cause error) Answer {
 // Result decodes the answer.
 func (a Answer) Result() (call.Result, error) {
 	v, err := a.Value.Value()
-	return call.Result{Value: v, Retcode: a.Retcode, Unmasked: a.Unmasked}, err
+	return call.Result{Value: v, Retcode: a.Retcode, Unmasked: a.Unmasked, Pillar: a.Pillar}, err
 }

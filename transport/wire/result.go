@@ -60,7 +60,9 @@ func (a Answer) Bounded() Answer {
 func (a Answer) Storable() Answer {
 	if a.Unmasked {
 		a.Value, _ = Pack("This answer showed secrets, and so was not stored.") // A string always encodes.
-		a.Unmasked = false
+	} else if a.Pillar {
+		a.Value, _ = Pack("This answer was pillar, and so was not stored.")
 	}
+	a.Unmasked, a.Pillar = false, false
 	return a
 }

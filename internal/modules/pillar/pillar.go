@@ -119,8 +119,8 @@ func (f Item) pick(data *value.Map) *value.Map {
 
 // Items returns the whole pillar. It fails if any of the host's pillar files is broken.
 type Items struct {
-	Keys   []string   `arg:"*"`      // Return only these keys.
-	Pillar *value.Map `arg:"pillar"` // Data to merge over it.
+	Keys   []string   `arg:"*"`             // Return only these keys.
+	Pillar *value.Map `arg:"pillar,secret"` // Data to merge over it.
 	Source
 	_ struct{} `unsupported:"pillar_enc"`
 }
