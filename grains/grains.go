@@ -15,7 +15,7 @@ import (
 type collector func(g *value.Map)
 
 // Collect returns a host's grains. From weakest to strongest they are the detected ones,
-// external facts, the grains file, and the grains setting. An external fact that cannot be
+// external facts, those of plugins, the grains file, and the grains setting. An external fact that cannot be
 // read is logged and left out, as Facter does, so that it cannot take a host out of reach.
 func Collect(ctx context.Context, cfg *config.Minion, log *slog.Logger) (*value.Map, error) {
 	g := value.NewMap(96)
@@ -28,6 +28,14 @@ func Collect(ctx context.Context, cfg *config.Minion, log *slog.Logger) (*value.
 		log.WarnContext(ctx, "external facts left out", "error", problem)
 	}
 	g.Update(facts)
+	plugins, err := readPluginGrains(cfg)
+	if err != nil {
+		log.WarnContext(ctx, "the grains of plugins are left out", "error", err)
+	}
+	for _, given := range plugins.All() {
+		own, _ := given.(*value.Map)
+		g.Update(own)
+	}
 	stored, err := readFile(cfg)
 	if err != nil {
 		return nil, err

@@ -30,7 +30,7 @@ func (m *master) start(ctx context.Context, order jobs.Order) (wire.Accepted, er
 	if err != nil {
 		return wire.Accepted{}, err
 	}
-	kit := m.supplies(request)
+	kit := m.supplies(ctx, request)
 	selection, err := kit.round.Select(ctx, classify.Target{Expression: order.Target, Kind: match.Kind(order.Kind), Delimiter: order.Delimiter, Strict: kit.confers})
 	if order.Only != nil {
 		selection.IDs = slices.DeleteFunc(slices.Clone(selection.IDs), func(id string) bool {

@@ -69,5 +69,5 @@ func (m *master) supplyAnew(ctx context.Context, by transport.Principal, packed 
 	if err != nil {
 		return jobs.Supplies{}, err
 	}
-	return m.pack(ctx, by, m.supplies(request))
+	return m.pack(ctx, by, m.supplies(ctx, request))
 }

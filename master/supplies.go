@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/plugin"
+	"github.com/natron-cm/natron/internal/tree"
 	"github.com/natron-cm/natron/master/classify"
 	"github.com/natron-cm/natron/master/fileserver"
 	"github.com/natron-cm/natron/transport"
@@ -24,10 +26,14 @@ type supplies struct {
 	view    *fileserver.View
 }
 
-func (m *master) supplies(request call.Request) supplies {
+func (m *master) supplies(ctx context.Context, request call.Request) supplies {
 	// A function that the master does not know may be a newer minion's, which asks for what it needs.
+	needs := m.functions[request.Function].Needs
+	if needs&call.NeedsFiles == 0 && plugin.Concern(ctx, tree.Local(m.roots.Files(ctx).Roots), request.Function) {
+		needs |= call.NeedsFiles
+	}
 	return supplies{
-		request: request, needs: m.functions[request.Function].Needs, round: m.classifier.Round(), view: &fileserver.View{},
+		request: request, needs: needs, round: m.classifier.Round(), view: &fileserver.View{},
 		confers: request.Kwargs.Has("pillar") || wire.WishesOf(request) != wire.Wishes{} || m.classifier.ChangesGrains(request.Function),
 	}
 }

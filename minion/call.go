@@ -9,6 +9,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/config"
+	"github.com/natron-cm/natron/internal/plugin"
 	"github.com/natron-cm/natron/internal/tree"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/minion/enrol"
@@ -56,12 +57,14 @@ func (h *host) executeLocal(ctx context.Context, setup call.Setup, request call.
 		inner := h.setup(nil)
 		inner.Trusted, inner.Trees = setup.Trusted, tree.Local(h.cfg.PillarRoots)
 		inner.Pillars = func(context.Context, string) (*value.Map, error) { return value.NewMap(0), nil }
+		defer withPlugins(ctx, &inner, plugin.Options{Trees: setup.Trees, Environment: cmp.Or(h.cfg.Saltenv, "base"), Beside: true}).Close()
 		scope := call.NewScope(inner)
 		scope.Secrets = job.Secrets // An error may quote one.
 		return pillar.Compile(ctx, scope, pillar.Request{
 			Trees: inner.Trees, Pillarenv: pillarenv, Saltenv: cmp.Or(request.Kwargs.Text("saltenv"), h.cfg.Saltenv),
 		})
 	}
+	defer withPlugins(ctx, &setup, plugin.Options{AtHand: true}).Close()
 	job = call.NewScope(setup)
 	return job.Execute(ctx, request)
 }

@@ -88,5 +88,6 @@ func (m *member) execute(ctx context.Context, job wire.Job, request call.Request
 	}
 	setup.Trusted = m.identity.Trusted()
 	defer m.supply(ctx, &setup, job, request).drop()
+	defer withPlugins(ctx, &setup, m.pluginOptions(job)).Close()
 	return call.NewScope(setup).Execute(ctx, request)
 }

@@ -39,7 +39,7 @@ type Request struct {
 
 // Layer is the data of one source.
 type Layer struct {
-	Source      string // hiera, top, classifier or override.
+	Source      string // hiera, top, ext_pillar, classifier or override.
 	Environment string
 	File        string
 	Via         diag.Pos   // The top file entry, include or hierarchy level that chose the file.
@@ -86,11 +86,17 @@ func Compile(ctx context.Context, s *call.Scope, request Request) (*value.Map, e
 		sources = append(sources, request.External)
 	}
 	environment := c.pillarenv(sources)
+	if s.Config.ExtPillarFirst {
+		c.external(ctx, pillar)
+	}
 	for _, c.Trees = range sources {
 		if c.Pillarenv = environment; len(c.problems) == 0 && c.enter(len(sources) > 1) {
 			pillar.push(c.hiera(ctx))
 			c.topFiles(ctx, pillar)
 		}
+	}
+	if !s.Config.ExtPillarFirst {
+		c.external(ctx, pillar)
 	}
 	for _, layer := range []Layer{{Source: "classifier", Data: c.Classifier}, {Source: "override", Data: c.Override}} {
 		if layer.Data.Len() > 0 {

@@ -35,6 +35,9 @@ func (t Table) Lookup(name, kernel string) (Type, error) {
 // Bind decodes a state's arguments, which hold no requisites. A problem that belongs to
 // no one argument has no position.
 func (t Type) Bind(name value.Entry, arguments []value.Entry) Bound {
+	if t.Signature != nil {
+		return t.bindPlugged(name, arguments)
+	}
 	own, common := args.Describe(t.Struct), args.Describe(reflect.TypeFor[Common]())
 	forType := append(make([]value.Entry, 0, len(arguments)+1), name)
 	var forEngine []value.Entry

@@ -43,6 +43,9 @@ type Outcome struct {
 	// Changes, if set, takes the place of the step's own. An empty map says that nothing changed.
 	Changes *value.Map
 	Comment string // If set, takes the place of the plan's.
+	// Pending keeps a predicted step that cannot say what it would change.
+	Pending  bool
+	Warnings []string
 }
 
 // Add appends a step that changes just what it says, or else fails.

@@ -58,6 +58,9 @@ type Type struct {
 	Name    string       // Such as file.managed.
 	Struct  reflect.Type // A State.
 	Kernels []string     // The values of the kernel grain that have it; all if empty.
+
+	Signature *call.Signature // Set for a plugin's type, whose Struct is empty.
+	build     func(arguments *value.Map) (State, error)
 }
 
 // Define makes the table entry for the state type T.

@@ -13,6 +13,7 @@ import (
 	"github.com/natron-cm/natron/internal/cli/explaincmd"
 	"github.com/natron-cm/natron/internal/cli/keycmd"
 	"github.com/natron-cm/natron/internal/cli/mastercmd"
+	"github.com/natron-cm/natron/internal/cli/migratecmd"
 	"github.com/natron-cm/natron/internal/cli/minioncmd"
 	"github.com/natron-cm/natron/internal/cli/operatorcmd"
 	"github.com/natron-cm/natron/internal/cli/secretcmd"
@@ -27,7 +28,7 @@ func main() {
 			"Examples:\n   natron demo\n   natron '*' state.apply test=True\n   natron call --help",
 		Default: "exec",
 		Commands: []*urfave.Command{
-			mastercmd.Exec(), mastercmd.Run(), mastercmd.Status(), keycmd.Command(), operatorcmd.Command(), secretcmd.Command(), backupcmd.Backup(), backupcmd.Restore(), validatecmd.Command(), minioncmd.Call(), mastercmd.Master(), minioncmd.Minion(), demo.Command(),
+			mastercmd.Exec(), mastercmd.Run(), mastercmd.Status(), keycmd.Command(), operatorcmd.Command(), secretcmd.Command(), backupcmd.Backup(), backupcmd.Restore(), validatecmd.Command(), migratecmd.Command(), minioncmd.Call(), mastercmd.Master(), minioncmd.Minion(), demo.Command(),
 			explaincmd.Diff(), explaincmd.Render(), explaincmd.Explain(), explaincmd.Graph(), explaincmd.Schema(),
 		},
 	}.Main())

@@ -46,6 +46,9 @@ type Function struct {
 	Effect Effect
 	Needs  Needs
 	Type   reflect.Type // The struct that is a Query or an Action.
+
+	Signature *Signature // Set for a plugin's function.
+	run       func(context.Context, *Scope, Request) (value.Value, error)
 }
 
 // Pure defines a function whose Effect is Computes.

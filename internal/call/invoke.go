@@ -62,8 +62,11 @@ func (s *Scope) Invoke(ctx context.Context, request Request) (Result, error) {
 }
 
 func (s *Scope) invoke(ctx context.Context, request Request) (Result, error) {
-	f, err := s.Functions.Lookup(request.Function)
+	f, err := s.Lookup(request.Function)
 	if err != nil {
+		if _, _, broken := s.plugged(request.Function); broken != nil {
+			return Result{}, broken
+		}
 		if result, ok := s.standIn(ctx, request); ok {
 			return result, nil
 		}
@@ -86,6 +89,9 @@ func (s *Scope) invoke(ctx context.Context, request Request) (Result, error) {
 	}
 	if action, ok := target.(Action); ok {
 		return s.Perform(ctx, action)
+	}
+	if f.run != nil {
+		return s.nest(func() (value.Value, error) { return f.run(ctx, s, request) })
 	}
 	return s.nest(func() (value.Value, error) { return target.(Query).Call(ctx, s) })
 }
@@ -114,7 +120,13 @@ func (s *Scope) Execute(ctx context.Context, request Request) (result Result) {
 		}
 		result.Value, result.Unmasked = s.Secrets.Value(result.Value, *s.revealed+1), *s.revealed > secret.None
 	}()
-	result, err := s.Invoke(ctx, request)
+	var err error
+	if s.Plugins != nil {
+		err = s.Plugins.Begin(ctx, s, request)
+	}
+	if err == nil {
+		result, err = s.Invoke(ctx, request)
+	}
 	if err != nil {
 		return Result{Value: "ERROR: " + err.Error(), Retcode: max(result.Retcode, 1)}
 	}

@@ -14,7 +14,7 @@ type Offline interface {
 	jinja.Guide
 	// Knows reports whether a function that is not in the table exists elsewhere. A name that ends in a dot is a module.
 	Knows(function string) bool
-	// Answer gives what stands in for a call's result. It declines only calls whose Effect is Computes.
+	// Answer gives what stands in for a call's result. It declines only calls whose Effect is Computes, and those of plugins that may run.
 	Answer(ctx context.Context, s *Scope, request Request) (answer value.Value, ok bool)
 }
 
@@ -24,6 +24,9 @@ var ErrOffline = errors.New("it needs a live host: " + value.StandIn("host"))
 // Has reports whether Invoke knows a function.
 func (s *Scope) Has(function string) bool {
 	_, ok := s.Functions[function]
+	if !ok {
+		_, ok, _ = s.plugged(function) // As in Salt, what cannot be loaded is not there.
+	}
 	return ok || s.Offline != nil && s.Offline.Knows(function)
 }
 

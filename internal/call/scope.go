@@ -31,6 +31,7 @@ type Setup struct {
 	Templates *jinja.Cache // May be shared between jobs.
 	Runner    command.Runner
 	Log       *slog.Logger
+	Plugins   Plugins // Nil if the job runs none of the tree's code.
 	Offline   Offline // Set if the job may only read its trees.
 	Uplink    Uplink  // Nil without a master.
 	Fleet     Fleet   // Set only on the master, in an orchestration or a reaction.

@@ -31,6 +31,7 @@ type Common struct {
 	Render
 	Pillar
 	Secrets
+	Plugins
 }
 
 // Shared returns the settings that master and minion both have.

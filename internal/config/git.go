@@ -19,7 +19,6 @@ type Git struct {
 	GitfsExcept       []string    `arg:"gitfs_saltenv_blacklist|gitfs_env_blacklist"` // Environments not to serve, as globs.
 	GitfsPrivkey      string      `arg:"gitfs_privkey"`                               // The ssh key to fetch with.
 	GitfsInterval     float64     `arg:"gitfs_update_interval" default:"60"`          // Seconds between fetches.
-	ExtPillar         ExtPillar   `arg:"ext_pillar"`                                  // Further sources of pillar. Natron has git.
 	GitPillarBase     string      `arg:"git_pillar_base" default:"master"`            // The branch that is the base pillar environment.
 	GitPillarBranch   string      `arg:"git_pillar_branch" default:"master"`          // The branch of a git pillar that names none.
 	GitPillarRoot     string      `arg:"git_pillar_root"`                             // The folder of each repository that holds pillar.
@@ -67,7 +66,8 @@ func (r *GitRemote) DecodeArg(v value.Value, _ string) error {
 
 // ExtPillar is the ext_pillar setting.
 type ExtPillar struct {
-	Git []GitRemote `arg:"git"`
+	Git      []GitRemote `arg:"git"`
+	Programs []PillarProgram
 }
 
 // DecodeArg implements args.Decoder.
@@ -78,8 +78,12 @@ func (p *ExtPillar) DecodeArg(v value.Value, _ string) error {
 	}
 	for _, source := range sources {
 		m, ok := source.(*value.Map)
-		if !ok || m.Len() != 1 || !m.Has("git") {
-			return errors.New("git is the only source of external pillar that Natron has")
+		if !ok || m.Len() != 1 {
+			return errors.New("a source is a name and its settings, such as `- cmd_yaml: COMMAND`")
+		}
+		if e := m.Entries()[0]; e.Key != "git" {
+			p.Programs = append(p.Programs, PillarProgram{Name: value.Str(e.Key), Settings: e.Value, Pos: e.Origin.Pos()})
+			continue
 		}
 		var one ExtPillar
 		if err := args.Bind(&one, nil, m); err != nil {

@@ -27,7 +27,7 @@ type Compiled struct {
 // State is a chunk with its arguments decoded and its files rendered.
 type State struct {
 	*compile.Chunk
-	Owner Owner        // Only Natron's types are bound.
+	Owner Owner        // Only Natron's types are bound, and the tree's if plugins may run.
 	Bound states.Bound // Its Problems include the chunk's.
 	// Unsure holds the arguments whose values only a run would tell: slots, and those with stand-ins.
 	Unsure       []value.Entry
@@ -53,7 +53,7 @@ func (r *Run) Compile(ctx context.Context, entries []top.Entry) *Compiled {
 
 func (r *Run) bind(c *compile.Chunk) State {
 	state := State{Chunk: c, Owner: r.site.StateOwner(c.TypeName())}
-	if state.Owner == SaltOnly || state.Owner == Tree {
+	if state.Owner == SaltOnly || state.Owner == Tree && r.plugins == nil {
 		state.Bound.Problems = c.Problems
 		return state
 	}
@@ -65,7 +65,7 @@ func (r *Run) bind(c *compile.Chunk) State {
 	// A requisite that names nothing must not hide the problems of the arguments and the files.
 	alone := *c
 	alone.Problems = nil
-	state.Bound = alone.Bind(r.site.Types, r.Host.Grains.Text("kernel"), c.NameEntry, c.Args.Entries())
+	state.Bound = alone.Bind(r.site.Types.For(r.Scope.WithSaltenv(c.Saltenv), c.TypeName()), r.Host.Grains.Text("kernel"), c.NameEntry, c.Args.Entries())
 	state.Bound.Problems = slices.Concat(c.Problems, state.Bound.Problems)
 	return state
 }

@@ -84,6 +84,11 @@ func isPlatformGrain(name string) bool {
 
 func (g guide) Answer(ctx context.Context, s *call.Scope, request call.Request) (value.Value, bool) {
 	name := request.Function
+	if g.plugins != nil && g.site.FunctionOwner(name) == Tree {
+		if f, err := s.Lookup(name); err == nil && f.Signature != nil {
+			return nil, false
+		}
+	}
 	decrypts := strings.HasPrefix(name, "secret.decrypt")
 	if f, builtIn := s.Functions[name]; builtIn && f.Effect == call.Computes && !decrypts && g.site.FunctionOwner(name) == Natron {
 		return g.lookUp(ctx, s, request)

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/natron-cm/natron/internal/plugin"
 )
 
 // The names of Salt's state types and functions: on each line a module, then its functions.
@@ -25,7 +27,7 @@ const (
 	Nobody   Owner = iota
 	Natron         // It is built in.
 	SaltOnly       // Salt has it and Natron lacks it.
-	Tree           // The tree defines it, in _states or _modules.
+	Tree           // The tree defines it, in _states, _modules or _plugins.
 )
 
 // owners is keyed by module.function, and by module with its dot.
@@ -71,6 +73,13 @@ func (s *Site) ownersOf(ctx context.Context, salt, folder string) owners {
 		}
 		for _, module := range modules {
 			o.add(Tree, module, functions)
+		}
+	}
+	for _, environment := range s.States.Names() {
+		if t, err := s.States.Tree(ctx, environment); err == nil {
+			for _, module := range plugin.Modules(ctx, t) {
+				o.add(Tree, module, []string{anyFunction})
+			}
 		}
 	}
 	return o

@@ -9,6 +9,7 @@ import (
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/jinja"
+	"github.com/natron-cm/natron/internal/plugin"
 	"github.com/natron-cm/natron/internal/render"
 	"github.com/natron-cm/natron/internal/top"
 	"github.com/natron-cm/natron/internal/tree"
@@ -27,6 +28,7 @@ type Run struct {
 	Doubts         []jinja.Doubt // Each use of a stand-in by a template so far.
 
 	site           *Site
+	plugins        *plugin.Job // Nil unless they may run.
 	doubted        map[doubtKey]bool
 	askedForPillar bool   // By a call such as pillar.get.
 	unknownPillar  string // The source of the stand-in for any key that the pillar lacks, if there is one.
@@ -34,7 +36,7 @@ type Run struct {
 
 // Start compiles a host's pillar.
 func (s *Site) Start(ctx context.Context, h *Host) *Run {
-	r := &Run{Host: h, site: s, doubted: map[doubtKey]bool{}}
+	r := &Run{Host: h, site: s, doubted: map[doubtKey]bool{}, plugins: s.openPlugins(ctx)}
 	request := r.PillarRequest()
 	request.Visit = func(layer pillar.Layer) { r.Layers = append(r.Layers, layer) }
 	request.Warn = func(d *diag.Diagnostic) { r.PillarProblems = append(r.PillarProblems, d) }
@@ -56,11 +58,15 @@ func (s *Site) Start(ctx context.Context, h *Host) *Run {
 }
 
 func (r *Run) setup(trees tree.Environments) call.Setup {
-	return call.Setup{
+	setup := call.Setup{
 		Config: r.site.settingsFor(r.Host), Grains: r.Host.Grains.Copy(), Trusted: r.Host.Trusted.Copy(), Trees: trees,
 		Pillars:   func(context.Context, string) (*value.Map, error) { return value.NewMap(0), nil },
 		Functions: r.site.functions, Templates: &r.site.templates, Runner: noCommands{}, Log: slog.New(slog.DiscardHandler), Offline: guide{r},
 	}
+	if r.plugins != nil {
+		setup.Plugins = r.plugins
+	}
+	return setup
 }
 
 // PillarScope returns a scope like that in which the master renders the host's pillar.

@@ -36,6 +36,9 @@ type Options struct {
 	Saltenv   string   // The one environment that every host uses.
 	// DistinctStandIns makes calls with different arguments give different stand-ins, so that two trees can be compared.
 	DistinctStandIns bool
+	// AllowPlugins runs the tree's own code, which can do anything. The Site must then be closed.
+	AllowPlugins bool
+	Settings     *config.Survey // If set, what ConfigDir holds.
 }
 
 // Site is a state tree, a pillar tree and their settings. It is safe for concurrent use.
@@ -51,6 +54,7 @@ type Site struct {
 	functions call.Table
 	templates jinja.Cache
 	rendered  pillar.Cache
+	plugins   sitePlugins
 
 	stateOwners, functionOwners func() owners
 	pillarKeys                  func() map[string][]string
@@ -59,7 +63,7 @@ type Site struct {
 // Open reads the settings and the inventory. The trees are read as they are used, each file once.
 func Open(ctx context.Context, options Options) (*Site, error) {
 	s := &Site{Types: builtin.Types(), functions: catalog.Functions(), saltenv: options.Saltenv, distinct: options.DistinctStandIns}
-	if err := s.readSettings(options.ConfigDir); err != nil {
+	if err := s.readSettings(options.ConfigDir, options.Settings); err != nil {
 		return nil, err
 	}
 	found, err := layoutOf(options, &s.master.Common)
@@ -87,11 +91,14 @@ func Open(ctx context.Context, options Options) (*Site, error) {
 	s.stateOwners = sync.OnceValue(func() owners { return s.ownersOf(ctx, saltStates, "_states") })
 	s.functionOwners = sync.OnceValue(func() owners { return s.ownersOf(ctx, saltFunctions, "_modules") })
 	s.pillarKeys = sync.OnceValue(func() map[string][]string { return s.listPillarKeys(ctx) })
-	return s, nil
+	if options.AllowPlugins {
+		s.plugins.cache, err = os.MkdirTemp("", "natron-plugins-")
+	}
+	return s, err
 }
 
 // readSettings takes a master's file, or else a masterless minion's, which is then the only host if it has an id.
-func (s *Site) readSettings(dir string) (err error) {
+func (s *Site) readSettings(dir string, read *config.Survey) (err error) {
 	root := string(filepath.Separator)
 	s.master, s.minion = config.DefaultMaster(root), config.DefaultMinion(root)
 	s.minion.Opts.Set("master", s.minion.Master)
@@ -99,12 +106,16 @@ func (s *Site) readSettings(dir string) (err error) {
 	case dir == "":
 		return nil
 	case exists(dir, "master") || exists(dir, "master.d"):
-		if s.master, err = config.LoadMaster(dir); err != nil {
+		if read != nil {
+			s.master = read.Master
+		} else if s.master, err = config.LoadMaster(dir); err != nil {
 			return err
 		}
 		s.minion.States, s.minion.Render, s.minion.Pillar, s.minion.Nodegroups = s.master.States, s.master.Render, s.master.Pillar, s.master.Nodegroups
 	case exists(dir, "minion") || exists(dir, "minion.d"):
-		if s.minion, err = config.LoadMinion(dir, value.Entry{Key: "minion_id_caching", Value: false}); err != nil {
+		if read != nil {
+			s.minion = read.Minion
+		} else if s.minion, err = config.LoadMinion(dir, value.Entry{Key: "minion_id_caching", Value: false}); err != nil {
 			return err
 		}
 		s.master.Common = s.minion.Common

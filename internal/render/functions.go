@@ -32,7 +32,7 @@ func (f functions) Item(key value.Value) (value.Value, bool) {
 type needsProgram interface{ Program() string }
 
 func (f functions) hasProgram(function call.Function) bool {
-	if !function.Type.Implements(reflect.TypeFor[needsProgram]()) {
+	if function.Type == nil || !function.Type.Implements(reflect.TypeFor[needsProgram]()) {
 		return true
 	}
 	f.scope.Observe()
@@ -52,7 +52,7 @@ func (f functions) Attr(name string) (value.Value, bool) {
 	for range m.Names() {
 		return m, true
 	}
-	return m, f.scope.Has(m.prefix)
+	return m, f.scope.Has(m.prefix) || len(f.scope.PluginFunctions(func(module string) bool { return module == name })) > 0
 }
 
 func (f functions) get(c *jinja.Call) (value.Value, error) {

@@ -30,6 +30,8 @@ func engineNamed(name string) engine {
 		return (*rendering).jinja
 	case "pongo2":
 		return (*rendering).pongo
+	case "py":
+		return (*rendering).pythonText
 	}
 	return nil
 }
@@ -62,6 +64,9 @@ func (r *rendering) pipeline(ctx context.Context, data []byte, fallback string) 
 	if err != nil {
 		return nil, diag.Errorf(pos, "%w", err)
 	}
+	if steps.python {
+		steps.engines = steps.engines[:len(steps.engines)-1]
+	}
 	exposed := memo.Of[exposure](r.scope.Memo)
 	before := exposed.reads
 	out, err := r.expandAll(ctx, steps.engines, file, exposed.always)
@@ -72,7 +77,12 @@ func (r *rendering) pipeline(ctx context.Context, data []byte, fallback string) 
 		return nil, err
 	}
 	var result value.Value = out.Text
-	if steps.parse != nil {
+	if steps.python {
+		if result, err = r.pythonData(ctx, &diag.File{Name: r.Name, Path: file.Path, Text: out.Text}); err != nil {
+			return nil, err
+		}
+		out.Text = value.Repr(result)
+	} else if steps.parse != nil {
 		if result, err = steps.parse(out.Text, out.Map); err != nil {
 			return nil, err
 		}
@@ -112,6 +122,7 @@ type renderers struct {
 	engines []engine
 	parse   parser
 	gpg     bool
+	python  bool // The last engine is py, and no parser follows: it gives data.
 }
 
 // renderers reads a pipeline such as jinja|yaml.
@@ -125,13 +136,13 @@ func (r *rendering) renderers(description string) (steps renderers, err error) {
 		case name == "gpg":
 			steps.gpg = true
 		case engine == nil && parse == nil:
-			return steps, fmt.Errorf("the renderer %q is not available: Natron has jinja, pongo2, yaml, json, text and gpg", name)
+			return steps, fmt.Errorf("the renderer %q is not available: Natron has jinja, pongo2, py, yaml, json, text and gpg", name)
 		case steps.parse != nil || steps.gpg:
 			return steps, fmt.Errorf("the renderer %q needs text, but comes after one that ends the pipeline", name)
 		case engine != nil:
-			steps.engines = append(steps.engines, engine)
+			steps.engines, steps.python = append(steps.engines, engine), name == "py"
 		default:
-			steps.parse = parse
+			steps.parse, steps.python = parse, false
 		}
 		if err := r.permit(name, strings.TrimSpace(argument)); err != nil {
 			return steps, err

@@ -29,7 +29,7 @@ type File struct {
 
 // Text is the source of a `template:` argument.
 type Text struct {
-	Engine  string    // jinja or pongo2. For Pipeline, the renderers to use if Source has no #! line.
+	Engine  string    // jinja, pongo2 or py. For Pipeline, the renderers to use if Source has no #! line.
 	Tree    tree.Tree // Holds what it imports; nil means the scope's tree for Saltenv.
 	Saltenv string    // "" means the scope's.
 	Name    string    // Its name in Tree, or a path or label for one from elsewhere.
@@ -60,7 +60,7 @@ func Pipeline(ctx context.Context, s *call.Scope, t Text) (value.Value, error) {
 func Template(ctx context.Context, s *call.Scope, t Text) (string, error) {
 	engine := engineNamed(t.Engine)
 	if engine == nil {
-		return "", fmt.Errorf("template format %q is not supported: use jinja or pongo2", t.Engine)
+		return "", fmt.Errorf("template format %q is not supported: use jinja, pongo2 or py", t.Engine)
 	}
 	if isBinary(t.Source) {
 		return string(t.Source), nil

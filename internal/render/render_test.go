@@ -151,7 +151,7 @@ func TestErrorsNameTheLineThatWasWritten(t *testing.T) {
 		tree files
 		want []string
 	}{
-		{files{"a/init.sls": "#!py\nx"}, []string{"a/init.sls:1", `"py" is not available`}},
+		{files{"a/init.sls": "#!mako\nx"}, []string{"a/init.sls:1", `"mako" is not available`}},
 		{files{"a/init.sls": "#!yaml|jinja\nx"}, []string{"a/init.sls:1", "needs text"}},
 		{files{"a/init.sls": "#!jinja -x|yaml\nx"}, []string{"a/init.sls:1", "no option -x"}},
 		{files{"a/init.sls": loop + "b: [\n"}, []string{"a/init.sls:4", "invalid YAML"}},

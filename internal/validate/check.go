@@ -43,6 +43,7 @@ func (v *validator) newCheck(ctx context.Context, h *offline.Host) *check {
 // finished adds the doubts, and lets go of all but the results.
 func (c *check) finished() *check {
 	c.reportDoubts()
+	c.run.Close()
 	c.run, c.compiled, c.failed = nil, nil, nil
 	return c
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/natron-cm/natron/internal/glob"
 	"github.com/natron-cm/natron/internal/jinja"
 	"github.com/natron-cm/natron/internal/offline"
+	"github.com/natron-cm/natron/internal/render"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states/compile"
 )
@@ -75,6 +76,8 @@ func (c *check) unchecked(pos diag.Pos, source string) {
 		return
 	case offline.FromHost:
 		d = diag.Warningf(pos, "this depends on a download, the clock or a file of the host")
+	case render.NeedsPython:
+		d = diag.Warningf(pos, "this is Python, which is not run without --allow-plugins")
 	case offline.FromGrain:
 		d = diag.Warningf(pos, "this depends on a grain that the built-in platforms do not have").WithHelp("give the grain in an inventory")
 	case offline.FromName:
@@ -83,7 +86,7 @@ func (c *check) unchecked(pos diag.Pos, source string) {
 		d = diag.Warningf(pos, "this depends on pillar that a real host may have").WithHelp("give --pillar, or real hosts in an inventory")
 	default:
 		if c.site.FunctionOwner(source) == offline.Tree {
-			d.Message = "this depends on " + source + ", which the tree defines in _modules and which is not run here"
+			d.Message = "this depends on " + source + ", which the tree defines and which is not run without --allow-plugins"
 		}
 	}
 	c.found = append(c.found, found{"", noted{Unchecked, RuleStandIn, d}})

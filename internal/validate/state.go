@@ -111,8 +111,8 @@ func (c *check) isUnsure(state *offline.State, problem *diag.Diagnostic) bool {
 func (c *check) typeProblems(state *offline.State) diag.List {
 	forWindows := strings.HasPrefix(state.Module, "win_") || slices.Contains([]string{"reg", "chocolatey", "lgpo", "lgpo_reg", "dism", "powercfg", "wua", "wusa"}, state.Module)
 	switch kernel := c.host.Grains.Text("kernel"); {
-	case state.Owner == offline.Tree:
-		c.note("", Unchecked, RuleStandIn, diag.Warningf(typePos(state), "%s is the tree's own state type, from _states, which is not run here", state.TypeName()))
+	case state.Owner == offline.Tree && c.run.Scope.Plugins == nil:
+		c.note("", Unchecked, RuleStandIn, diag.Warningf(typePos(state), "%s is the tree's own state type, which is not run without --allow-plugins", state.TypeName()))
 	case state.Owner == offline.SaltOnly && forWindows && kernel != "Windows":
 		return diag.List{diag.Errorf(state.Pos(), "state type %q is for Windows, not %s", state.TypeName(), kernel)}
 	case state.Owner == offline.SaltOnly:
@@ -143,7 +143,7 @@ func (c *check) argumentProblems(ctx context.Context, state *offline.State) (pro
 // strayVariables finds slips among the arguments that a state passes to its template, which does not use them.
 func (c *check) strayVariables(ctx context.Context, state *offline.State) (problems diag.List) {
 	name, saltenv, inTree := tree.ParseURL(state.Args.Text("source"))
-	if !inTree || state.Bound.State == nil || state.Args.At("template") == nil {
+	if !inTree || state.Owner != offline.Natron || state.Bound.State == nil || state.Args.At("template") == nil {
 		return nil
 	}
 	own := args.Describe(c.site.Types[state.TypeName()].Struct)

@@ -14,6 +14,9 @@ import (
 
 // argumentTraps leaves out the arguments that decode themselves, such as versions and modes: they take the text as typed.
 func (c *check) argumentTraps(state *offline.State) {
+	if state.Owner != offline.Natron {
+		return
+	}
 	own := args.Describe(c.site.Types[state.TypeName()].Struct)
 	for _, e := range state.Args.Entries() {
 		wantsText := e.Key == "contents" || e.Key == "text"

@@ -8,6 +8,7 @@ import (
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/host/command"
+	"github.com/natron-cm/natron/internal/plugin"
 	"github.com/natron-cm/natron/internal/tree"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/master/approval"
@@ -79,10 +80,13 @@ func (r Round) compile(ctx context.Context, p *Placed, grains *value.Map) (c com
 	if len(p.Grains.platform)+len(p.Grains.others) > 0 {
 		c.reads = &pillar.Reads{}
 	}
+	// The base environment alone, so that no host can choose which code the master runs.
+	plugins := plugin.Open(ctx, plugin.Options{Trees: tree.Local(r.roots.Files(ctx).Roots), Environment: "base", Beside: true})
+	defer plugins.Close()
 	scope := call.NewScope(call.Setup{
 		Config: r.cfg.ForHost(p.ID), Grains: grains, Trusted: p.Trusted, Trees: r.trees, GrainsInMemory: true,
 		Pillars:   func(context.Context, string) (*value.Map, error) { return value.NewMap(0), nil },
-		Functions: r.functions, Templates: &r.templates, Runner: command.System{}, Log: r.log,
+		Functions: r.functions, Templates: &r.templates, Runner: command.System{}, Log: r.log, Plugins: plugins,
 	})
 	if r.Uplink != nil {
 		scope.Uplink = r.Uplink(p.ID)

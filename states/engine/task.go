@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/value"
@@ -36,7 +37,7 @@ func (r *run) prepare(ctx context.Context, t *task) {
 	t.scope, t.host, t.dry = r.scope, r.host, r.DryRun || t.previewing
 	if t.outcome != nil {
 		// It does not run, so a mistake in its arguments is no failure, but failhard still counts.
-		t.Common = states.Common{Failhard: c.Bind(r.Types, r.host.Platform.Kernel, c.NameEntry, c.Args.Entries()).Failhard}
+		t.Common = states.Common{Failhard: failhardOf(c)}
 		return
 	}
 	if c.Saltenv != t.scope.Saltenv {
@@ -81,7 +82,7 @@ func (r *run) skipUnfilled(ctx context.Context, t *task) {
 }
 
 func (r *run) bind(t *task, name value.Entry, arguments []value.Entry) {
-	t.Bound = t.chunk.Bind(r.Types, r.host.Platform.Kernel, name, arguments)
+	t.Bound = t.chunk.Bind(r.Types.For(t.scope, t.chunk.TypeName()), r.host.Platform.Kernel, name, arguments)
 	if t.State == nil {
 		t.outcome = failure(t.Problems.Err())
 		return
@@ -94,6 +95,14 @@ func (r *run) bind(t *task, name value.Entry, arguments []value.Entry) {
 		t.host.Defaults = host.Defaults{RunAs: t.RunAs, Umask: t.Umask.Umask()}
 		t.scope = t.scope.WithHost(t.host)
 	}
+}
+
+func failhardOf(c *compile.Chunk) *bool {
+	var common states.Common
+	if e := c.Args.Entry("failhard"); e != nil {
+		_, _ = args.BindKnown(&common, nil, []value.Entry{*e})
+	}
+	return common.Failhard
 }
 
 func (r *run) retrying(ctx context.Context, t *task) *Outcome {
@@ -192,7 +201,8 @@ func (r *run) foresee(ctx context.Context, t *task, plan states.Plan, outcome *O
 				*outcome = *r.planFailure(t, err)
 				return
 			}
-			if expected.Changes.Len() == 0 {
+			outcome.Warnings = append(outcome.Warnings, expected.Warnings...)
+			if expected.Changes.Len() == 0 && !expected.Pending {
 				outcome.Comment = cmp.Or(expected.Comment, outcome.Comment)
 				continue
 			}
@@ -216,6 +226,7 @@ func (r *run) foresee(ctx context.Context, t *task, plan states.Plan, outcome *O
 func apply(ctx context.Context, h host.Writer, plan states.Plan, outcome *Outcome) {
 	for _, step := range plan.Steps {
 		done, err := step.Apply(ctx, h)
+		outcome.Warnings = append(outcome.Warnings, done.Warnings...)
 		if err != nil {
 			outcome.merge(done.Changes)
 			outcome.fail(err)

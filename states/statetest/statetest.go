@@ -67,9 +67,29 @@ func (h *Host) run(sls string, dry bool) []*engine.Result {
 // run, dry or real, finds nothing to do. It returns the results of the real run.
 func (h *Host) Conform(sls string) []*engine.Result {
 	h.t.Helper()
-	results := h.ConformOnce(sls)
+	return h.conform(func(dry bool) []*engine.Result { return h.run(sls, dry) })
+}
+
+// ConformThrough is Conform for states that run elsewhere and change the folder work. apply gives state.apply's answer.
+func ConformThrough(t testing.TB, work string, apply func(dry bool) *value.Map) {
+	t.Helper()
+	(&Host{Work: work, t: t}).conform(func(dry bool) (results []*engine.Result) {
+		for _, v := range apply(dry).All() {
+			fields, result := v.(*value.Map), &engine.Result{}
+			result.ID, result.Comment = fields.Text("__id__"), fields.Text("comment")
+			result.Changes, _ = fields.At("changes").(*value.Map)
+			result.Status = map[value.Value]engine.Status{true: engine.Succeeded, false: engine.Failed, nil: engine.Pending}[fields.At("result")]
+			results = append(results, result)
+		}
+		return results
+	})
+}
+
+func (h *Host) conform(run func(dry bool) []*engine.Result) []*engine.Result {
+	h.t.Helper()
+	results := h.conformOnce(run)
 	before := h.snapshot()
-	for _, result := range append(h.DryRun(sls), h.Apply(sls)...) {
+	for _, result := range append(run(true), run(false)...) {
 		if result.Status != engine.Succeeded || result.Changed() {
 			h.t.Errorf("a second run is not quiet: %s", Describe(result))
 		}
@@ -81,10 +101,15 @@ func (h *Host) Conform(sls string) []*engine.Result {
 // ConformOnce is Conform without the second run, for types that always act.
 func (h *Host) ConformOnce(sls string) []*engine.Result {
 	h.t.Helper()
+	return h.conformOnce(func(dry bool) []*engine.Result { return h.run(sls, dry) })
+}
+
+func (h *Host) conformOnce(run func(dry bool) []*engine.Result) []*engine.Result {
+	h.t.Helper()
 	before := h.snapshot()
-	predicted := h.DryRun(sls)
+	predicted := run(true)
 	h.unchangedSince(before, "a dry run")
-	results := h.Apply(sls)
+	results := run(false)
 	if len(predicted) != len(results) {
 		h.t.Fatalf("the dry run has %d results, and the real one %d", len(predicted), len(results))
 	}

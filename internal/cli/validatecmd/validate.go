@@ -44,6 +44,7 @@ func Command() *urfave.Command {
 		Flags: append(SiteFlags(),
 			&urfave.StringSliceFlag{Name: "sls", Usage: "check only the SLS `NAME`, in place of the top file; may be repeated"},
 			&urfave.StringFlag{Name: "format", Value: "text", Usage: "print as `FORMAT`: text, json, junit, sarif or github"},
+			cli.Switch("allow-plugins", "run the tree's plugins and Python, which can do whatever you can"),
 			cli.Switch("strict", "fail on warnings too"),
 		),
 		OnUsageError: func(_ *urfave.Context, err error, _ bool) error { return misuse(err.Error()) },
@@ -64,10 +65,13 @@ func run(c *urfave.Context) error {
 		return misuse("give one folder, not " + strings.Join(c.Args().Slice(), " and "))
 	}
 	cli.SpendMemoryOnSpeed()
-	site, err := offline.Open(c.Context, SiteOptions(c, c.Args().First()))
+	options := SiteOptions(c, c.Args().First())
+	options.AllowPlugins = c.Bool("allow-plugins")
+	site, err := offline.Open(c.Context, options)
 	if err != nil {
 		return misuse(err.Error())
 	}
+	defer site.Close()
 	document := format.Document{Strict: c.Bool("strict")}
 	if document.Base, err = os.Getwd(); err != nil {
 		return err

@@ -35,7 +35,7 @@ func Functions() []call.Function {
 	return functions
 }
 
-// Sync returns an empty list: Natron runs no Python extensions, so it has none to fetch.
+// Sync returns an empty list: plugins arrive with the tree, so there is nothing to fetch.
 type Sync struct {
 	Saltenv value.Value `arg:"saltenv"` // Has no effect.
 	_       struct{}    `inert:"refresh,extmod_whitelist,extmod_blacklist,clean_pillar_cache"`

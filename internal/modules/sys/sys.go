@@ -14,6 +14,7 @@ import (
 	"github.com/natron-cm/natron/internal/glob"
 	"github.com/natron-cm/natron/internal/reference"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/states"
 	"github.com/natron-cm/natron/states/builtin"
 )
 
@@ -37,7 +38,13 @@ type Selection struct {
 }
 
 // structs holds the structs of functions or state types by name.
-type structs map[string]reflect.Type
+type structs map[string]form
+
+// form is a struct, or the signature that a plugin declares in its place.
+type form struct {
+	reflect.Type
+	signature *call.Signature
+}
 
 func (sel Selection) takes(name string) bool {
 	module, _, _ := strings.Cut(name, ".")
@@ -50,7 +57,12 @@ func (sel Selection) functions(s *call.Scope) structs {
 	found := structs{}
 	for name, f := range s.Functions {
 		if sel.takes(name) {
-			found[name] = f.Type
+			found[name] = form{Type: f.Type}
+		}
+	}
+	for name, f := range s.PluginFunctions(sel.mayTake) {
+		if sel.takes(name) {
+			found[name] = form{signature: f.Signature}
 		}
 	}
 	return found
@@ -60,7 +72,14 @@ func (sel Selection) states(s *call.Scope) structs {
 	found := structs{}
 	for name, t := range builtin.Types() {
 		if sel.takes(name) && (len(t.Kernels) == 0 || slices.Contains(t.Kernels, s.Grains.Text("kernel"))) {
-			found[name] = t.Struct
+			found[name] = form{Type: t.Struct}
+		}
+	}
+	if plugins, ok := s.Plugins.(states.Plugins); ok {
+		for name, t := range plugins.StateTypes(s, sel.mayTake) {
+			if sel.takes(name) {
+				found[name] = form{signature: t.Signature}
+			}
 		}
 	}
 	return found
@@ -76,7 +95,7 @@ func (all structs) modules() *value.List {
 	return value.ListOf(slices.Compact(names))
 }
 
-func (all structs) each(describe func(name string, t reflect.Type) value.Value) *value.Map {
+func (all structs) each(describe func(name string, t form) value.Value) *value.Map {
 	described := value.NewMap(len(all))
 	for _, name := range all.names() {
 		described.Set(name, describe(name, all[name]))
@@ -84,13 +103,19 @@ func (all structs) each(describe func(name string, t reflect.Type) value.Value) 
 	return described
 }
 
-func doc(name string, t reflect.Type) value.Value {
-	return reference.BuiltIn().Describe(name, t).Text()
+func doc(name string, t form) value.Value {
+	if t.signature != nil {
+		return pluginDoc(name, t.signature)
+	}
+	return reference.BuiltIn().Describe(name, t.Type).Text()
 }
 
 // argspec has Python's shape: the defaults belong to the last of the arguments.
-func argspec(_ string, t reflect.Type) value.Value {
-	d := args.Describe(t)
+func argspec(_ string, t form) value.Value {
+	if t.signature != nil {
+		return pluginArgspec(t.signature)
+	}
+	d := args.Describe(t.Type)
 	names, defaults := value.NewList(), value.NewList()
 	for _, p := range d.Params {
 		names.Append(p.Name)
@@ -105,7 +130,11 @@ func argspec(_ string, t reflect.Type) value.Value {
 			defaults.Append(nil)
 		}
 	}
-	spec := value.MapOf("args", names, "defaults", defaults, "varargs", d.Rest != nil, "kwargs", d.Extra != nil)
+	return specOf(names, defaults, d.Rest != nil, d.Extra != nil)
+}
+
+func specOf(names, defaults *value.List, rest, extra bool) value.Value {
+	spec := value.MapOf("args", names, "defaults", defaults, "varargs", rest, "kwargs", extra)
 	for i, e := range spec.Entries() {
 		if !value.Truthy(e.Value) {
 			spec.Entries()[i].Value = nil

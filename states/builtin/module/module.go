@@ -45,7 +45,7 @@ const legacyKey = "ret"
 // Plan implements states.State.
 func (s Run) Plan(_ context.Context, env states.Env) (states.Plan, error) {
 	var plan states.Plan
-	invocations, err := s.invocations(env.Functions, &plan)
+	invocations, err := s.invocations(env.Scope, &plan)
 	if err != nil {
 		return plan, err
 	}
@@ -75,7 +75,7 @@ func (s Run) Plan(_ context.Context, env states.Env) (states.Plan, error) {
 // React implements states.Reactor.
 func (s Run) React(ctx context.Context, env states.Env) (states.Plan, error) { return s.Plan(ctx, env) }
 
-func (s Run) invocations(functions call.Table, plan *states.Plan) (found []invocation, err error) {
+func (s Run) invocations(functions *call.Scope, plan *states.Plan) (found []invocation, err error) {
 	var others []string
 	for key, arguments := range s.Extra.All() {
 		name := value.Str(key)

@@ -1,0 +1,1 @@
+"""A plugin that runs the Python of a tree as Salt would."""

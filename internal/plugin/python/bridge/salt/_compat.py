@@ -1,0 +1,5 @@
+"""Salt's name for a module of the standard library."""
+
+import ipaddress
+
+__all__ = ["ipaddress"]

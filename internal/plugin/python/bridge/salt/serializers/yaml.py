@@ -1,0 +1,15 @@
+"""Salt's YAML serializer."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from natron_bridge.world import natron
+
+
+def serialize(obj: Any, **options: Any) -> Any:
+    return natron("slsutil.serialize", "yaml", obj, **options)
+
+
+def deserialize(source: Any, **options: Any) -> Any:
+    return natron("slsutil.deserialize", "yaml", source.read() if hasattr(source, "read") else source, **options)
