@@ -167,9 +167,9 @@ func (m *master) announce(job *history.Job, entry history.Entry) {
 }
 
 // scheduledRun puts a state run that a minion started by itself into natron status.
-func (m *master) scheduledRun(minion, function string, succeeded bool, states wire.Tally) {
+func (m *master) scheduledRun(job, minion, function string, succeeded bool, states wire.Tally) {
 	if call.IsStateRun(function) {
-		m.jobs.NoteRun(minion, history.Run{At: time.Now().UnixMilli(), Kind: wire.Returned, Succeeded: succeeded, States: states, Function: function})
+		m.jobs.NoteRun(minion, history.Run{Job: job, At: time.Now().UnixMilli(), Kind: wire.Returned, Succeeded: succeeded, States: states, Function: function})
 	}
 }
 

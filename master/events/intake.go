@@ -35,7 +35,7 @@ type Intake struct {
 	Log  *slog.Logger
 	Cut  func(minion string) // Closes a minion's connections.
 	// Ran hears of each job that a minion started by itself.
-	Ran func(minion, function string, succeeded bool, states wire.Tally)
+	Ran func(job, minion, function string, succeeded bool, states wire.Tally)
 
 	senders sync.Map // A minion's id to its *sender.
 }
@@ -101,7 +101,7 @@ func (in *Intake) Take(minion string, sent wire.Sent) error {
 		if origin.Function = data.Text("fun"); origin.Function == "" {
 			return errors.New("the result names no function")
 		}
-		in.Ran(minion, origin.Function, data.At("success") == true, sent.States)
+		in.Ran(id, minion, origin.Function, data.At("success") == true, sent.States)
 		in.Bus.Publish(returnTag(id, minion), origin, func() *value.Map { return data })
 	default:
 		return errors.New("the master does not know this kind of event")
