@@ -6,6 +6,14 @@ import (
 	"testing"
 )
 
+func TestAShortWordIsASlipOnlyIfALetterIsDroppedOrSwapped(t *testing.T) {
+	for word, want := range map[string]string{"usr": "user", "cdw": "cwd", "gid": "", "cmd": "", "ui": ""} {
+		if got, _ := Nearest(word, slices.Values([]string{"user", "cwd", "uid"})); got != want {
+			t.Errorf("%s is taken for %q, want %q", word, got, want)
+		}
+	}
+}
+
 func TestDetailShowsTheLineAndErrorDoesNot(t *testing.T) {
 	d := Errorf(Pos{File: &File{Name: "a.sls", Text: "x\r\nkey: secret\r\n"}, Line: 2, Column: 6, Length: 6}, "bad").WithNote("included from top.sls:4").WithHelp("mend it")
 	want := "error: bad\n  --> a.sls:2:6\n   |\n 2 | key: secret\n   |      ^^^^^^\n   = included from top.sls:4\n   = help: mend it"

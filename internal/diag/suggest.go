@@ -14,11 +14,20 @@ func Nearest(word string, known iter.Seq[string]) (string, bool) {
 	best, bestDistance := "", min(len(word)/4, 2)+1
 	for candidate := range known {
 		distance := slips(word, strings.ToLower(candidate), bestDistance)
+		if distance == 1 && len(word) == 3 && hasLettersOf(candidate, word) {
+			distance = 0
+		}
 		if distance < bestDistance || distance == bestDistance && candidate < best {
 			best, bestDistance = candidate, distance
 		}
 	}
 	return best, best != ""
+}
+
+// hasLettersOf is for a word so short that a changed letter would make another word: only a dropped one,
+// or two swapped, count as a slip.
+func hasLettersOf(candidate, word string) bool {
+	return len(candidate) >= len(word) && strings.Trim(word, candidate) == "" && (len(candidate) > len(word) || strings.Trim(candidate, word) == "")
 }
 
 // DidYouMean gives advice for a misspelt word, or "" if nothing is near it.

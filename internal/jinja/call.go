@@ -232,5 +232,7 @@ func (r *renderer) findFilter(name string, isTest bool) (value.Value, error) {
 		return function, nil
 	}
 	known := slices.AppendSeq(slices.Collect(maps.Keys(host)), maps.Keys(own))
-	return nil, errorf("there is no %s named %q", kind, name).WithHelp(diag.DidYouMean(name, slices.Values(known)))
+	problem := errorf("there is no %s named %q", kind, name).WithHelp(diag.DidYouMean(name, slices.Values(known)))
+	problem.Cause = errUndefined
+	return nil, problem
 }

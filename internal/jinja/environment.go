@@ -72,10 +72,7 @@ func (env *Environment) Render(ctx context.Context, file *diag.File, vars *value
 	if err == nil {
 		err = r.runTemplate(u, &instance{given: vars})
 	}
-	if len(r.mistakes) > 0 { // Any other failure may only follow from them.
-		err = r.mistakes
-	}
-	if err != nil {
+	if err = r.outcome(err); err != nil {
 		return Output{}, err
 	}
 	output := &sourceMap{text: string(r.out), segments: r.segments, file: file}

@@ -47,7 +47,10 @@ func (r *renderer) prepare(source Source) (*unit, error) {
 	}
 	for _, use := range template.Uses {
 		if _, err := r.findFilter(use.Name, use.IsTest); err != nil {
-			return nil, (&frame{unit: u}).fail(use, err)
+			if err = (&frame{unit: u}).fail(use, err); r.env.Guide == nil || len(r.mistakes) >= maxMistakes {
+				return nil, err
+			}
+			r.mistakes = append(r.mistakes, diag.From(err)...)
 		}
 	}
 	return u, nil

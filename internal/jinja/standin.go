@@ -2,6 +2,7 @@ package jinja
 
 import (
 	"errors"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -16,6 +17,9 @@ type Guide interface {
 	Doubt(Doubt)
 	// Missing may give a stand-in for a key that a dict lacks. variable is the dict's name, if it has one.
 	Missing(variable string, dict *value.Map, key value.Value) (value.Value, bool)
+	// Lenient is true if a render is to succeed in spite of the mistakes that it passes over. What they
+	// would have given is then a stand-in from AfterMistake.
+	Lenient() bool
 }
 
 // DoubtKind says what a template did with a stand-in.
@@ -53,7 +57,7 @@ func (r *renderer) unsure(values ...value.Value) (standIn value.Value, ok bool) 
 func (f *frame) doubt(kind DoubtKind, standIn value.Value, at syntax.Node, end int32) {
 	d := Doubt{Kind: kind, Pos: f.unit.pos(at.Where())}
 	d.Source, _ = value.StandsIn(standIn)
-	if d.Source == afterMistake {
+	if d.Source == AfterMistake && !f.env.Guide.Lenient() {
 		return
 	}
 	d.LastLine, _ = f.unit.Position(max(end, at.Where().End))
@@ -83,17 +87,28 @@ func (f *frame) guess(statement, on syntax.Node, end int32, standIn value.Value,
 	return f.fail(statement, f.check())
 }
 
-// afterMistake is the source of the stand-ins for what a failed statement would have set.
-const afterMistake = "mistake"
+// AfterMistake is the source of the stand-ins for what a failed statement would have given.
+const AfterMistake = "mistake"
 
-// passOver lets a guided render go on after an undefined value, so that it finds each one. It still fails in the end.
+// maxMistakes bounds those that one render passes over.
+const maxMistakes = 20
+
+// passOver lets a guided render go on after an undefined value or filter, so that it finds each one.
 func (f *frame) passOver(statement syntax.Node, err error) bool {
-	const maxMistakes = 20
 	if f.env.Guide == nil || !errors.Is(err, errUndefined) || len(f.mistakes) >= maxMistakes {
 		return false
 	}
-	switch statement.(type) {
-	case *syntax.Print, *syntax.Set, *syntax.Do, *syntax.If, *syntax.For:
+	standIn := value.StandIn(AfterMistake)
+	switch n := statement.(type) {
+	case *syntax.Print:
+		if f.doubtPrinted(n, standIn); f.write(standIn, segment{from: n.Span}) != nil {
+			return false
+		}
+	case *syntax.If:
+		f.doubt(Guessed, standIn, n, n.Close)
+	case *syntax.For:
+		f.doubt(Guessed, standIn, n, n.Close)
+	case *syntax.Set, *syntax.Do:
 	default:
 		return false
 	}
@@ -106,8 +121,20 @@ func (f *frame) passOver(statement syntax.Node, err error) bool {
 			f.mistakes = append(f.mistakes, mistake)
 		}
 	}
-	f.taint([]syntax.Node{statement}, value.StandIn(afterMistake), true)
+	f.taint([]syntax.Node{statement}, standIn, true)
 	return true
+}
+
+// outcome is the error of a render that ended with err. After a mistake, a failure may only follow from it,
+// unless it is a template that does not exist.
+func (r *renderer) outcome(err error) error {
+	switch {
+	case len(r.mistakes) == 0 || err == nil && r.env.Guide.Lenient():
+		return err
+	case errors.Is(err, fs.ErrNotExist) && !strings.Contains(err.Error(), value.StandIn(AfterMistake)):
+		return append(r.mistakes, diag.From(err)...)
+	}
+	return r.mistakes
 }
 
 // taint goes through statements. What a loop's body sets is not seen outside it, so there own is false.

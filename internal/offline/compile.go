@@ -22,6 +22,8 @@ type Compiled struct {
 	Program *compile.Program // Its Problems include High's. It is linked whatever they are.
 	Doubts  []jinja.Doubt    // Those of the SLS files, without their file templates.
 	States  []State          // In the order of Program.Sequence.
+	// PassedOver holds the problems that CompileAll met as a real run would.
+	PassedOver diag.List
 }
 
 // State is a chunk with its arguments decoded and its files rendered.
@@ -38,7 +40,23 @@ type State struct {
 // Compile loads and links SLS files, binds each state and renders its files.
 func (r *Run) Compile(ctx context.Context, entries []top.Entry) *Compiled {
 	before := len(r.Doubts)
+	return r.link(ctx, &Compiled{High: compile.Load(ctx, r.Scope, entries)}, before)
+}
+
+// CompileAll is Compile that also gives the states of a file with an undefined value, an unknown filter or a
+// repeated key, so that their own problems can be found.
+func (r *Run) CompileAll(ctx context.Context, entries []top.Entry) *Compiled {
+	before := len(r.Doubts)
 	c := &Compiled{High: compile.Load(ctx, r.Scope, entries)}
+	if c.High.Problems.Err() != nil {
+		r.lenient = true
+		c.PassedOver, c.High = c.High.Problems, compile.Load(ctx, r.Scope, entries)
+		r.lenient = false
+	}
+	return r.link(ctx, c, before)
+}
+
+func (r *Run) link(ctx context.Context, c *Compiled, before int) *Compiled {
 	c.Program, c.Doubts = c.High.Link(), slices.Clip(r.Doubts[before:])
 	c.States = make([]State, len(c.Program.Sequence))
 	shared := &memo.Store{}
@@ -65,7 +83,14 @@ func (r *Run) bind(c *compile.Chunk) State {
 	// A requisite that names nothing must not hide the problems of the arguments and the files.
 	alone := *c
 	alone.Problems = nil
-	state.Bound = alone.Bind(r.site.Types.For(r.Scope.WithSaltenv(c.Saltenv), c.TypeName()), r.Host.Grains.Text("kernel"), c.NameEntry, c.Args.Entries())
+	types, kernel := r.site.Types.For(r.Scope.WithSaltenv(c.Saltenv), c.TypeName()), r.Host.Grains.Text("kernel")
+	state.Bound = alone.Bind(types, kernel, c.NameEntry, c.Args.Entries())
+	// Nor must a system that lacks the type: a bad argument is bad on every platform.
+	if kernels := types[c.TypeName()].Kernels; len(kernels) > 0 && !slices.Contains(kernels, kernel) {
+		lacking := state.Bound.Problems
+		state.Bound = alone.Bind(types, kernels[0], c.NameEntry, c.Args.Entries())
+		state.Bound.Problems = slices.Concat(lacking, state.Bound.Problems)
+	}
 	state.Bound.Problems = slices.Concat(c.Problems, state.Bound.Problems)
 	return state
 }
@@ -84,7 +109,11 @@ func (r *Run) preview(ctx context.Context, state *State, shared *memo.Store) {
 	at := state.Argument("source", "sources", "contents_pillar", "contents_grains", "contents")
 	for _, problem := range diag.From(err) {
 		placed := *problem
-		if file := placed.Pos.File; file == nil {
+		if file := placed.Pos.File; file == nil && strings.HasPrefix(problem.Message, "template format") {
+			placed.Pos = state.Argument("template")
+		} else if file == nil && at == state.Pos() && strings.HasPrefix(state.Name, "salt://") {
+			placed.Pos = state.NameEntry.Origin.Pos()
+		} else if file == nil {
 			placed.Pos = at
 		} else if file.Path == "" && strings.HasPrefix(file.Name, "contents of ") {
 			placed.Pos = within(at, problem.Pos)

@@ -28,6 +28,8 @@ type guide struct{ *Run }
 
 func (g guide) Knows(function string) bool { return g.site.FunctionOwner(function) != Nobody }
 
+func (g guide) Lenient() bool { return g.lenient }
+
 func (g guide) Doubt(d jinja.Doubt) {
 	if key := (doubtKey{d.Kind, d.Source, d.Pos.File.Name, d.Pos.Line}); !g.doubted[key] {
 		g.doubted[key], g.Doubts = true, append(g.Doubts, d)
@@ -67,10 +69,7 @@ func (g guide) mayComeFromPillar(dict *value.Map, key string) bool {
 // isSlip also takes two swapped letters in a key that is too short for a suggestion.
 func isSlip(key string, dict *value.Map) bool {
 	_, near := diag.Nearest(key, dict.Names())
-	for i := 1; i < len(key) && !near; i++ {
-		near = dict.Has(key[:i-1] + key[i:i+1] + key[i-1:i] + key[i+1:])
-	}
-	return near
+	return near || len(key) == 2 && dict.Has(key[1:]+key[:1])
 }
 
 func isPlatformGrain(name string) bool {

@@ -3,6 +3,7 @@ package offline
 import (
 	"context"
 	"log/slog"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,6 +31,7 @@ type Run struct {
 	site           *Site
 	plugins        *plugin.Job // Nil unless they may run.
 	doubted        map[doubtKey]bool
+	lenient        bool   // While CompileAll loads the files again.
 	askedForPillar bool   // By a call such as pillar.get.
 	unknownPillar  string // The source of the stand-in for any key that the pillar lacks, if there is one.
 }
@@ -101,6 +103,11 @@ func (r *Run) salvage(ctx context.Context, problems diag.List) {
 		}
 	}
 	for _, problem := range problems {
+		if name, ok := strings.CutPrefix(problem.Message, `there is no pillar SLS "`); ok {
+			name, _, _ = strings.Cut(name, `"`)
+			r.standInForAbsent(name, problem.Help)
+			continue
+		}
 		var keys []string
 		if problem.Pos.File != nil {
 			keys = r.site.pillarKeys()[problem.Pos.File.Path]
@@ -111,6 +118,26 @@ func (r *Run) salvage(ctx context.Context, problems diag.List) {
 				r.unknownPillar = FromBrokenPillar
 			}
 		}
+	}
+}
+
+// standInForAbsent covers the data of a pillar file that does not exist: that of the file which help suggests, or else
+// the keys that its name tells. A file of secrets, which is often kept out of a repository, may hold any key.
+func (r *Run) standInForAbsent(sls, help string) {
+	if quoted := strings.Split(help, `"`); len(quoted) == 3 {
+		stem := string(filepath.Separator) + filepath.Join(strings.Split(quoted[1], ".")...)
+		for path, keys := range r.site.pillarKeys() {
+			if strings.HasSuffix(path, stem+".sls") || strings.HasSuffix(path, filepath.Join(stem, "init.sls")) {
+				if r.standInFor(keys, FromBrokenPillar); slices.Contains(keys, anyKey) {
+					r.unknownPillar = FromBrokenPillar
+				}
+			}
+		}
+		return
+	}
+	r.standInFor(strings.Split(sls, "."), FromBrokenPillar)
+	if slices.ContainsFunc([]string{"secret", "private", "credential", "password", "vault", "local", MadeUp}, func(word string) bool { return strings.Contains(sls, word) }) {
+		r.unknownPillar = FromBrokenPillar
 	}
 }
 

@@ -84,7 +84,10 @@ func (r *rendering) pipeline(ctx context.Context, data []byte, fallback string) 
 		out.Text = value.Repr(result)
 	} else if steps.parse != nil {
 		if result, err = steps.parse(out.Text, out.Map); err != nil {
-			return nil, err
+			if r.scope.Offline == nil || !r.scope.Offline.Lenient() {
+				result = nil
+			}
+			return result, err
 		}
 	}
 	// Secrets are opened first, so that data cannot have itself decrypted.
@@ -181,13 +184,10 @@ func (r *rendering) expand(ctx context.Context, run engine, file *diag.File) (ji
 
 func parseYAML(text string, at diag.Locator) (value.Value, error) {
 	v, err := saltyaml.LoadOrdered(text, at)
-	if err != nil {
-		return nil, err
-	}
-	if !value.Truthy(v) {
+	if err == nil && !value.Truthy(v) {
 		return value.NewMap(0), nil
 	}
-	return v, nil
+	return v, err
 }
 
 func parseJSON(text string, at diag.Locator) (value.Value, error) {

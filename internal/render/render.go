@@ -39,6 +39,7 @@ type Text struct {
 
 // SLS runs a file through its #! pipeline, or else the renderer setting's. An empty file gives
 // an empty map, and a missing one an error that is fs.ErrNotExist. Other errors are diagnostics.
+// Under a lenient guide, an error such as a repeated key comes with the rest of the data.
 func SLS(ctx context.Context, s *call.Scope, f File) (value.Value, error) {
 	data, err := f.Tree.Read(ctx, f.Name)
 	if err != nil {

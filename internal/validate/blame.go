@@ -22,7 +22,7 @@ func blame(d *diag.Diagnostic) *diag.Diagnostic {
 	case mentions(d.Message, "expected ',' or", "expected node content"):
 		find = openBracket
 	case strings.HasPrefix(d.Message, "invalid YAML"):
-		find = firstOfBlock
+		find = keyWithoutColon
 	case mentions(d.Message, `unexpected "e`, "never closed", "end of the tag", "braces do not nest", "is undefined"):
 		find = halfTag
 	default:
@@ -71,6 +71,20 @@ func openBracket(lines []string, noticed int) (int, string) {
 		}
 	}
 	return -1, ""
+}
+
+// keyWithoutColon finds a lone word above the refused line, which YAML took for the start of a longer text.
+func keyWithoutColon(lines []string, noticed int) (int, string) {
+	above := noticed - 1
+	for above >= 0 && !isYAML(lines[above]) {
+		above--
+	}
+	if above >= 0 && indentOf(lines[above]) < len(lines[noticed])-len(strings.TrimLeft(lines[noticed], " -")) {
+		if words, _, _ := strings.Cut(lines[above], " #"); len(strings.Fields(words)) == 1 && !strings.ContainsAny(words, `:{["'`) && strings.TrimSpace(words)[0] != '-' {
+			return above, "this key needs a colon after it"
+		}
+	}
+	return firstOfBlock(lines, noticed)
 }
 
 // firstOfBlock finds a block's first line if that is indented further than the line that YAML

@@ -57,10 +57,10 @@ func (c *check) add(u unit, rule Rule, d *diag.Diagnostic) {
 		c.note(u, Warning, RuleUnsupported, d)
 	case depends:
 		c.unchecked(d.Pos, source)
-	case d.Severity == diag.Warning:
+	case d.Severity == diag.Warning && !isMalformedTarget(d):
 		c.note(u, Warning, rule, d)
 	default:
-		c.note(u, Error, rule, blame(d))
+		c.note(u, Error, rule, blame(c.blamePillar(d)))
 	}
 }
 
@@ -68,6 +68,11 @@ func (c *check) note(u unit, level Level, rule Rule, d *diag.Diagnostic) {
 	masked := *d
 	masked.Message, masked.Help = c.run.Scope.Secrets.Text(d.Message), c.run.Scope.Secrets.Text(d.Help)
 	c.found = append(c.found, found{u, noted{level, rule, &masked}})
+}
+
+// isMalformedTarget leaves out an unknown nodegroup, which the master's settings may well have.
+func isMalformedTarget(d *diag.Diagnostic) bool {
+	return strings.HasSuffix(d.Message, "; it matches no host") && !strings.Contains(d.Message, "nodegroup")
 }
 
 // isUnsupported is true of what is right for Salt, but that Natron cannot run.
@@ -101,7 +106,7 @@ func (c *check) reach(path string) {
 }
 
 func (c *check) states(ctx context.Context, entries []top.Entry) {
-	c.compiled = c.run.Compile(ctx, entries)
+	c.compiled = c.run.CompileAll(ctx, entries)
 	high := c.compiled.High
 	for _, entry := range entries {
 		c.begin(entryUnit(entry.Pos, entry.SLS))
@@ -112,6 +117,10 @@ func (c *check) states(ctx context.Context, entries []top.Entry) {
 			paths[file] = t.Path(file.Name)
 			c.reach(paths[file])
 		}
+	}
+	for _, problem := range c.compiled.PassedOver {
+		file, placed := c.fileOf(problem, paths)
+		c.add(c.unitOf(file, problem), RuleSLS, placed)
 	}
 	for i, problem := range c.compiled.Program.Problems {
 		file, placed := c.fileOf(problem, paths)

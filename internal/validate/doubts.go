@@ -40,14 +40,23 @@ func (c *check) dependsOn(d *diag.Diagnostic) (source string, ok bool) {
 	plain := mentions(d.Message, "is undefined", "has no key", "has no attribute", "has no argument", "there is no", "No matching sls", "not in this run")
 	for _, doubt := range c.run.Doubts {
 		switch {
-		case pathOf(doubt.Pos) != pathOf(d.Pos):
+		case pathOf(doubt.Pos) != pathOf(d.Pos), doubt.Source == jinja.AfterMistake && c.isPassedOver(d):
 		case doubt.Kind == jinja.Guessed && (covers(doubt, d.Pos) || mentions(d.Message, "not a NoneType", "missing argument") && inBodyOf(d.Pos, doubt)),
+			doubt.Kind != jinja.Printed && doubt.Source == jinja.AfterMistake && mentions(d.Message, "YAML") && d.Pos.Line >= doubt.Pos.Line,
+			doubt.Source == jinja.AfterMistake && d.Pos.Line == 0,
 			doubt.Kind == jinja.Printed && covers(doubt, d.Pos) && !plain,
 			doubt.Kind == jinja.Spliced && !plain && (mentions(d.Message, "YAML") || d.Pos.Line <= doubt.LastLine && d.Pos.Line >= doubt.Pos.Line-2):
 			return doubt.Source, true
 		}
 	}
 	return "", false
+}
+
+// isPassedOver is true of a mistake itself, which the doubts that it causes do not excuse.
+func (c *check) isPassedOver(d *diag.Diagnostic) bool {
+	return c.compiled != nil && slices.ContainsFunc(c.compiled.PassedOver, func(mistake *diag.Diagnostic) bool {
+		return mistake.Message == d.Message && mistake.Pos.Line == d.Pos.Line
+	})
 }
 
 func covers(doubt jinja.Doubt, pos diag.Pos) bool {
@@ -72,7 +81,7 @@ func (c *check) unchecked(pos diag.Pos, source string) {
 		return
 	}
 	switch source {
-	case offline.FromBrokenPillar:
+	case offline.FromBrokenPillar, jinja.AfterMistake:
 		return
 	case offline.FromHost:
 		d = diag.Warningf(pos, "this depends on a download, the clock or a file of the host")
@@ -108,6 +117,11 @@ func (c *check) excuse(ctx context.Context, r compile.Reference, problem *diag.D
 		if state.Owner == offline.Nobody && (state.ID == r.Pattern || state.Name == r.Pattern) {
 			return true // Its type is misspelt.
 		}
+		for _, key := range []string{state.ID, state.Name} {
+			if pattern := strings.ReplaceAll(key, value.StandIn(jinja.AfterMistake), "*"); pattern != key && (r.Module == "" || r.Module == state.Module) && glob.Match(pattern, r.Pattern) {
+				return true
+			}
+		}
 	}
 	elsewhere := func() (string, bool) {
 		for _, f := range c.stateFiles() {
@@ -117,7 +131,7 @@ func (c *check) excuse(ctx context.Context, r compile.Reference, problem *diag.D
 		}
 		return "", false
 	}
-	isSlip := strings.HasPrefix(problem.Help, "did you mean")
+	isSlip := strings.HasPrefix(problem.Help, "did you mean") || strings.HasPrefix(problem.Help, "that is a ")
 	mayBeIn := func(text string, includes bool) bool {
 		if mayDeclare(text, r) {
 			return true
@@ -128,7 +142,9 @@ func (c *check) excuse(ctx context.Context, r compile.Reference, problem *diag.D
 	for _, doubt := range c.compiled.Doubts {
 		lines := strings.SplitAfter(doubt.Pos.File.Text, "\n")
 		text := strings.Join(lines[min(doubt.Pos.Line-1, len(lines)):min(doubt.LastLine, len(lines))], "")
-		if doubt.Kind == jinja.Spliced && !isSlip || doubt.Kind != jinja.Called && mayBeIn(text, doubt.Kind == jinja.Guessed && strings.Contains(doubt.Pos.File.Text, "include:")) {
+		// A line that failed would hardly have given whole states, unless it calls a macro.
+		spliced := doubt.Kind == jinja.Spliced && (doubt.Source != jinja.AfterMistake || strings.Contains(text, "("))
+		if spliced && !isSlip || doubt.Kind != jinja.Called && mayBeIn(text, doubt.Kind == jinja.Guessed && strings.Contains(doubt.Pos.File.Text, "include:")) {
 			c.unchecked(problem.Pos, doubt.Source)
 			return true
 		}
@@ -142,8 +158,8 @@ func (c *check) excuse(ctx context.Context, r compile.Reference, problem *diag.D
 	}
 	for _, absent := range c.absent {
 		name := strings.Split(absent.Message, "'")[1]
-		related := pathOf(absent.Pos) == pathOf(problem.Pos) || mentions(r.Pattern, strings.Split(name, ".")...) || r.Module == "sls"
-		if _, found := elsewhere(); found || absent.Help == "" && related && !isSlip {
+		related := pathOf(absent.Pos) == pathOf(problem.Pos) || mentions(r.Pattern, strings.Split(name, ".")...)
+		if _, found := elsewhere(); found && (related || absent.Help != "") || absent.Help == "" && related && !isSlip {
 			return true
 		}
 	}

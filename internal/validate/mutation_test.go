@@ -113,18 +113,16 @@ func breaks(t *testing.T, base *call.Scope, hosts []string, dir, statesFolder st
 				continue
 			}
 			c.Args.Update(value.MapOf("user", nil, "group", nil, "makedirs", true))
-			if _, err := c.Bind(types, "Linux", c.NameEntry, c.Args.Entries()).State.Plan(ctx, states.Env{Scope: s, Self: &c.Ref, Run: &memo.Store{}}); err != nil {
+			state := c.Bind(types, "Linux", c.NameEntry, c.Args.Entries()).State
+			if state == nil { // A stray argument is like an owner that was just taken out.
+				continue
+			}
+			if _, err := state.Plan(ctx, states.Env{Scope: s, Self: &c.Ref, Run: &memo.Store{}}); err != nil {
 				return true
 			}
 		}
 	}
 	return false
-}
-
-// isUseOf is for a slip that leaves a valid pillar with other data. No line of the pillar is then wrong in itself.
-func (m mutation) isUseOf(f *validate.Finding) bool {
-	excerpt, _ := f.Pos.Excerpt()
-	return strings.HasPrefix(m.file, "pillar/") && f.Rule != validate.RulePillar && strings.Contains(excerpt, "pillar")
 }
 
 func readFolder(t *testing.T, dir string) map[string]string {
@@ -149,7 +147,7 @@ func TestMutationsThatBreakARunAreReported(t *testing.T) {
 	base := calltest.New(t, nil, slices.Collect(maps.Values(catalog.Functions())))
 	base.Log = nil
 	random := rand.New(rand.NewPCG(1, 2))
-	var broken, reported, placed, atUse int
+	var broken, reported, placed int
 	for _, files := range []map[string]string{readFolder(t, "../../examples/demo"), readFolder(t, "../../examples/ssh"), mended} {
 		dir, statesFolder, hosts := folderOf(t, files), "salt", []string{"web1", "web2", "db1"}
 		if files["salt/top.sls"] == "" {
@@ -179,8 +177,6 @@ func TestMutationsThatBreakARunAreReported(t *testing.T) {
 					t.Logf("missed: %s %s:%d %s", m.kind, m.file, m.line, m.word)
 				case slices.ContainsFunc(errors, m.isAt):
 					reported, placed = reported+1, placed+1
-				case slices.ContainsFunc(errors, m.isUseOf):
-					reported, atUse = reported+1, atUse+1
 				default:
 					reported++
 					t.Logf("misplaced: %s %s:%d %s, as %s", m.kind, m.file, m.line, m.word, describe(errors[0]))
@@ -189,8 +185,8 @@ func TestMutationsThatBreakARunAreReported(t *testing.T) {
 			calltest.WriteFiles(t, dir, map[string]string{m.file: files[m.file]})
 		}
 	}
-	t.Logf("%d mutations break a run; %d are reported, %d at the right line and %d more where the lost pillar data is used", broken, reported, placed, atUse)
-	if broken < perTree || reported*100 < broken*99 || (placed+atUse)*100 < broken*95 {
+	t.Logf("%d mutations break a run; %d are reported, %d at the right line", broken, reported, placed)
+	if broken < perTree || reported*100 < broken*99 || placed*100 < broken*95 {
 		t.Fail()
 	}
 }

@@ -2,6 +2,7 @@ package validate_test
 
 import (
 	"fmt"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -62,6 +63,7 @@ func services(count int, folder string) (files map[string]string, names []string
 
 func benchmark(b *testing.B, files map[string]string) {
 	dir := folderOf(b, files)
+	defer debug.SetGCPercent(debug.SetGCPercent(400)) // As the command does.
 	for b.Loop() {
 		if report := check(b, dir); report.Count(validate.Error)+report.Count(validate.Warning) > 0 {
 			b.Fatal(describe(report.Findings[0]))

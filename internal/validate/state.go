@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"path"
 	"reflect"
 	"slices"
@@ -39,8 +40,16 @@ func (c *check) state(ctx context.Context, state *offline.State, written map[str
 			c.add(u, rule, problem)
 		}
 	}
-	for _, problem := range slices.Concat(c.argumentProblems(ctx, state), c.typeProblems(state)) {
-		add(RuleState, problem)
+	problems, meant := c.argumentProblems(ctx, state)
+	for _, problem := range slices.Concat(problems, c.typeProblems(state), c.functionProblems(state)) {
+		if !followsFrom(problem, meant) {
+			add(RuleState, problem)
+		}
+	}
+	for _, problem := range slices.Concat(state.FileProblems, c.sourceProblems(ctx, state)) {
+		if !followsFrom(problem, meant) {
+			add(RuleFile, problem)
+		}
 	}
 	for _, e := range state.Unsure {
 		if source, ok := value.StandInWithin(e.Value); ok {
@@ -51,9 +60,6 @@ func (c *check) state(ctx context.Context, state *offline.State, written map[str
 	}
 	if state.Bound.State == nil {
 		return
-	}
-	for _, problem := range slices.Concat(state.FileProblems, c.sourceProblems(ctx, state)) {
-		add(RuleFile, problem)
 	}
 	c.argumentTraps(state)
 	for _, file := range state.Files {
@@ -108,17 +114,64 @@ func (c *check) isUnsure(state *offline.State, problem *diag.Diagnostic) bool {
 	})
 }
 
+// kernelsOf gives the systems that have a module of Salt's, or nil if it is not tied to any.
+func kernelsOf(module string) []string {
+	switch module {
+	case "reg", "chocolatey", "lgpo", "lgpo_reg", "dism", "powercfg", "wua", "wusa":
+		return []string{"Windows"}
+	case "selinux", "iptables", "ipset", "nftables", "firewalld", "lvm", "debconf", "alternatives":
+		return []string{"Linux"}
+	case "sysrc":
+		return []string{"FreeBSD"}
+	}
+	if strings.HasPrefix(module, "win_") {
+		return []string{"Windows"}
+	}
+	return nil
+}
+
+// isComputed is true of an argument whose line has a Jinja expression.
+func isComputed(state *offline.State, name string) bool {
+	return slices.ContainsFunc(state.Declaration.Args, func(e value.Entry) bool {
+		line, _ := e.Origin.Pos().Excerpt()
+		return e.Key == name && strings.Contains(line, "{{")
+	})
+}
+
+// functionProblems finds a misspelt function that a state is to call. Any other may come from a module that is not here.
+func (c *check) functionProblems(state *offline.State) (problems diag.List) {
+	if state.Module != "module" {
+		return nil
+	}
+	called := slices.DeleteFunc(slices.Clone(state.Args.Entries()), func(e value.Entry) bool { return !strings.Contains(value.Str(e.Key), ".") })
+	if len(called) == 0 {
+		called = []value.Entry{{Key: state.Name, Origin: state.NameEntry.Origin}}
+	}
+	for _, e := range called {
+		if name := value.Str(e.Key); c.site.FunctionOwner(name) == offline.Nobody {
+			if help := diag.DidYouMean(name, maps.Keys(c.run.Scope.Functions)); help != "" {
+				problems = append(problems, diag.Errorf(e.Origin.Pos(), "there is no function %q", name).WithHelp(help))
+			}
+		}
+	}
+	return problems
+}
+
 func (c *check) typeProblems(state *offline.State) diag.List {
-	forWindows := strings.HasPrefix(state.Module, "win_") || slices.Contains([]string{"reg", "chocolatey", "lgpo", "lgpo_reg", "dism", "powercfg", "wua", "wusa"}, state.Module)
+	kernels := kernelsOf(state.Module)
 	switch kernel := c.host.Grains.Text("kernel"); {
 	case state.Owner == offline.Tree && c.run.Scope.Plugins == nil:
 		c.note("", Unchecked, RuleStandIn, diag.Warningf(typePos(state), "%s is the tree's own state type, which is not run without --allow-plugins", state.TypeName()))
-	case state.Owner == offline.SaltOnly && forWindows && kernel != "Windows":
-		return diag.List{diag.Errorf(state.Pos(), "state type %q is for Windows, not %s", state.TypeName(), kernel)}
+	case state.Owner == offline.SaltOnly && kernels != nil && !slices.Contains(kernels, kernel):
+		return diag.List{diag.Errorf(state.Pos(), "state type %q is for %s, not %s", state.TypeName(), strings.Join(kernels, " and "), kernel)}
 	case state.Owner == offline.SaltOnly:
 		return diag.List{diag.Warningf(state.Pos(), "%s is a state type of Salt's that Natron does not implement, so its arguments are not checked", state.TypeName())}
 	case state.Bound.State != nil && slices.Contains([]string{"file.managed", "file.directory", "file.recurse", "file.absent", "file.symlink", "file.serialize"}, state.TypeName()):
 		if name := state.Name; !strings.ContainsAny(name[:min(len(name), 1)], `/\~%`) && !strings.HasPrefix(name[min(len(name), 1):], ":") {
+			if len(c.site.Pillar.Names()) == 0 && isComputed(state, "name") {
+				c.unchecked(state.NameEntry.Origin.Pos(), offline.FromPillar)
+				return nil
+			}
 			return diag.List{diag.Errorf(state.NameEntry.Origin.Pos(), "the name %q is not an absolute path", name).WithHelp("give the path as the id, or as name")}
 		}
 	}
@@ -126,18 +179,26 @@ func (c *check) typeProblems(state *offline.State) diag.List {
 }
 
 // argumentProblems takes an unknown argument for an error if it is plainly a slip for one that the state lacks.
-func (c *check) argumentProblems(ctx context.Context, state *offline.State) (problems diag.List) {
-	var meant []string
+// It also gives the names that were meant.
+func (c *check) argumentProblems(ctx context.Context, state *offline.State) (problems diag.List, meant []string) {
 	for _, problem := range slices.Concat(state.Bound.Problems, c.strayVariables(ctx, state)) {
 		suggestion, isSlip := strings.CutPrefix(problem.Help, "did you mean ")
 		if name := strings.Trim(suggestion, `"?`); isSlip && strings.Contains(problem.Message, "has no argument") && !state.Args.Has(name) {
 			grave := *problem
 			grave.Severity, grave.Message = diag.Error, strings.TrimSuffix(problem.Message, ", so it is ignored")
-			problem, meant = &grave, append(meant, `missing argument "`+name+`"`)
+			problem, meant = &grave, append(meant, name)
 		}
 		problems = append(problems, problem)
 	}
-	return slices.DeleteFunc(problems, func(problem *diag.Diagnostic) bool { return slices.Contains(meant, problem.Message) })
+	return problems, meant
+}
+
+// followsFrom is true of a problem that comes of lacking an argument which is only misspelt.
+func followsFrom(problem *diag.Diagnostic, meant []string) bool {
+	return slices.ContainsFunc(meant, func(name string) bool {
+		return problem.Message == `missing argument "`+name+`"` || name == "name" && mentions(problem.Message, "not an absolute path") ||
+			(name == "context" || name == "defaults") && mentions(problem.Message, "is undefined")
+	})
 }
 
 // strayVariables finds slips among the arguments that a state passes to its template, which does not use them.
@@ -163,9 +224,9 @@ func (c *check) strayVariables(ctx context.Context, state *offline.State) (probl
 	return problems
 }
 
-// sourceProblems looks for the salt:// files of the state types that have no preview.
+// sourceProblems looks for the salt:// files of the states that had no preview, for their type or for a bad argument.
 func (c *check) sourceProblems(ctx context.Context, state *offline.State) (problems diag.List) {
-	if _, previewed := state.Bound.State.(states.Previewer); previewed {
+	if _, previewed := state.Bound.State.(states.Previewer); previewed || state.Bound.State == nil && (state.Owner == offline.Tree || state.Args.Has("saltenv")) {
 		return nil
 	}
 	for _, key := range []string{"source", "source_hash", "sources", "key_url", "requirements"} {

@@ -38,10 +38,12 @@ func decodesItself(t reflect.Type) bool {
 	return reflect.PointerTo(t).Implements(reflect.TypeFor[args.Decoder]())
 }
 
+// walkBudget bounds the values looked at for a host: aliases can make one that is far larger than its text.
+const walkBudget = 100_000
+
 // traps warns of the scalars in v that YAML has plainly not read as they were meant.
 func (c *check) traps(key, v value.Value, origin *value.Origin, wantsText bool) {
-	const budget = 100_000 // Aliases can make a value that is far larger than its text.
-	if c.walked++; c.walked > budget {
+	if c.walked++; c.walked > walkBudget {
 		return
 	}
 	switch v := v.(type) {

@@ -13,6 +13,7 @@ import (
 	"github.com/natron-cm/natron/internal/offline"
 	"github.com/natron-cm/natron/internal/top"
 	"github.com/natron-cm/natron/internal/tree"
+	"github.com/natron-cm/natron/internal/value"
 )
 
 // slsFile is a file that an SLS name leads to.
@@ -113,9 +114,24 @@ func (c *check) pillarFile(ctx context.Context, f slsFile) {
 	c.traps(nil, data, nil, false)
 	var problems diag.List
 	problems.Add(diag.Pos{File: &diag.File{Name: f.Name, Path: f.path}}, err)
+	problems = append(problems, missingIncludes(ctx, f, data)...)
 	for _, problem := range problems {
 		c.add(unit(f.path), RulePillar, problem)
 	}
+}
+
+// missingIncludes looks for the files that a pillar file includes by their full names.
+func missingIncludes(ctx context.Context, f slsFile, data value.Value) (problems diag.List) {
+	body, _ := data.(*value.Map)
+	included, _ := body.At("include").(*value.List)
+	for i := 0; included != nil && i < included.Len(); i++ {
+		if name, _ := included.Items[i].(string); name != "" && name[0] != '.' && !strings.ContainsAny(name, "*?[") {
+			if _, found, err := top.Find(ctx, f.Tree, name); err == nil && !found {
+				problems = append(problems, diag.Errorf(included.Origin(i).Pos(), "No matching sls found for '%s' in env '%s'", name, f.Environment))
+			}
+		}
+	}
+	return problems
 }
 
 func (c *check) stateFile(ctx context.Context, f slsFile) {

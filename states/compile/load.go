@@ -112,7 +112,7 @@ func (l *loader) load(ctx context.Context, files tree.Tree, entry top.Entry, par
 		}
 		l.high.Problems.Add(file.pos(), &noted)
 	}
-	if err == nil {
+	if err == nil || rendered != nil {
 		l.absorb(ctx, file, rendered)
 	}
 	return file
