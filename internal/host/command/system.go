@@ -2,6 +2,7 @@ package command
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,7 +61,12 @@ func (System) Run(ctx context.Context, spec Spec) (Result, error) {
 			cmd.Stderr = cmd.Stdout
 		}
 	}
+	finish, err := relayOutput(cmd, spec.MergeStderr)
+	if err != nil {
+		return result, err
+	}
 	if err := cmd.Start(); err != nil {
+		_ = finish()
 		return result, fmt.Errorf("cannot start %s: %w", result.Program, err)
 	}
 	result.PID = cmd.Process.Pid
@@ -68,7 +74,7 @@ func (System) Run(ctx context.Context, spec Spec) (Result, error) {
 		go reap(cmd, spec.Timeout)
 		return result, nil
 	}
-	err = cmd.Wait()
+	err = cmp.Or(cmd.Wait(), finish())
 	result.Code, result.Stdout, result.Stderr = exitCode(cmd.ProcessState), stdout.text(), stderr.text()
 	switch {
 	case ctx.Err() != nil:

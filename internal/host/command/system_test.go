@@ -51,3 +51,23 @@ func TestRunAsTakesOnlyThatUsersGroups(t *testing.T) {
 		t.Errorf("got %+v, %v", result, err)
 	}
 }
+
+// stalled takes its first write as slowly as an overloaded host can.
+type stalled struct{ text, gate string }
+
+func (s *stalled) Write(data []byte) (int, error) {
+	if s.text == "" {
+		_ = os.Remove(s.gate)
+		time.Sleep(outputGrace + outputGrace/2)
+	}
+	s.text += string(data)
+	return len(data), nil
+}
+
+func TestOutputThatIsReadLateIsKeptAndADaemonIsNotWaitedFor(t *testing.T) {
+	out, held := &stalled{gate: t.TempDir() + "/gate"}, t.TempDir()
+	script := "touch " + out.gate + "; echo first; while test -e " + out.gate + "; do sleep 0.01; done; echo last; while test -e " + held + "; do sleep 0.1; done &"
+	if _, err := (System{}).Run(t.Context(), Spec{Argv: Shell("", script), Stdout: out}); err != nil || out.text != "first\nlast\n" {
+		t.Errorf("got %q, %v", out.text, err)
+	}
+}
