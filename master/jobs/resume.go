@@ -30,7 +30,7 @@ func (e *Engine) resume(p *history.Progress) {
 	}
 	for _, t := range j.targets {
 		// The key may have been deleted, or replaced, while no master was running.
-		if j.Problems[t.name] == "" && !e.wasFor(t.name, j.ID) {
+		if j.Problems[t.name] == "" && !e.wasFor(t.name, history.TimeOf(j.ID)) {
 			j.dismiss(t)
 		}
 	}
@@ -62,8 +62,8 @@ func (j *job) restore(t *target, standing history.Standing, now time.Time) {
 	}
 }
 
-// wasFor reports whether a name still stands for the key that it had when a job started.
-func (e *Engine) wasFor(minion, id string) bool {
+// wasFor reports whether a name still stands for the key that it had then.
+func (e *Engine) wasFor(minion string, then time.Time) bool {
 	key, _, err := e.Registry.Lookup(minion)
-	return err == nil && !key.Submitted.After(history.TimeOf(id))
+	return err == nil && !key.Submitted.After(then)
 }

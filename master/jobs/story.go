@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/natron-cm/natron/master/access"
 	"github.com/natron-cm/natron/master/history"
@@ -105,7 +106,7 @@ func (e *Engine) LastRun(minion string) (history.Run, bool) {
 	e.mu.Lock()
 	run, ok := e.state.LastRuns[minion]
 	e.mu.Unlock()
-	return run, ok && e.wasFor(minion, run.Job)
+	return run, ok && e.wasFor(minion, time.UnixMilli(run.At))
 }
 
 // NoteRun records a state run that was no job of the master's. It reaches the disk with the next checkpoint.
