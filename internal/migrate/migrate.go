@@ -103,10 +103,10 @@ func (s *survey) trees(ctx context.Context) error {
 		return err
 	}
 	for _, f := range report.Findings {
-		switch lacked := strings.Contains(f.Message, "Natron does not implement"); {
+		switch {
 		case f.Level == validate.Unchecked:
 			s.add(Unchecked, string(f.Rule), f.Pos, f.Message)
-		case f.Level == validate.Error, lacked && f.Rule == validate.RuleState:
+		case f.Level == validate.Error, f.Rule == validate.RuleUnsupported && !strings.Contains(f.Message, "is a function"): // The scan finds those.
 			s.add(Blocked, string(f.Rule), f.Pos, f.Message)
 		}
 	}

@@ -109,7 +109,7 @@ func TestPythonStates(t *testing.T) {
 func TestTheRenderer(t *testing.T) {
 	s := pythonSite(t, files{
 		"a/init.sls": "#!py\ndef run():\n    return {'@WORK@/out': {'file.managed': [{'source': 'salt://a/t.py'}, {'template': 'py'}, {'context': {'who': __sls__}}]}}",
-		"a/t.py":     "def run(): return who + context['who'] + pillar['ports'][80] + __grains__['os']",
+		"a/t.py":     "def run(): return who + context['who'] + pillar['ports'][80] + salt.grains.get('os')",
 		"piped.sls":  "#!py|yaml\ndef run(): return 'piped: test.nop'",
 		"bad.sls":    "#!py\ndef run():\n    return {}['k']",
 		"wrong.sls":  "#!py\ndef run(): return {'a': {'file.managed': [{'mode': 'x'}]}}",

@@ -78,7 +78,7 @@ func isMalformedTarget(d *diag.Diagnostic) bool {
 // isUnsupported is true of what is right for Salt, but that Natron cannot run.
 func isUnsupported(d *diag.Diagnostic) bool {
 	return strings.Contains(d.Message, "Natron does not implement") ||
-		slices.ContainsFunc(strings.Fields("py pydsl pyobjects mako wempy cheetah genshi stateconf yamlex json5 hjson toml tomlmod msgpack dson nacl pass aws_kms"), func(name string) bool {
+		slices.ContainsFunc(strings.Fields("pydsl pyobjects mako wempy cheetah genshi stateconf yamlex json5 hjson toml tomlmod msgpack dson nacl pass aws_kms"), func(name string) bool {
 			return strings.Contains(d.Message, `renderer "`+name+`" is not available`) || strings.Contains(d.Message, `format "`+name+`" is not supported`)
 		})
 }

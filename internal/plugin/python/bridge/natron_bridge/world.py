@@ -46,6 +46,11 @@ class Table(Mapping[str, Function]):
             self._found[name] = self._remote(name) if where is True else self._world.load(where).functions[local]
         return self._found[name]
 
+    def __getattr__(self, module: str) -> Module:
+        if module.startswith("_"):
+            raise AttributeError(module)
+        return Module(self, module)
+
     def __setitem__(self, name: str, function: Function) -> None:
         self._found[name] = function
 
@@ -54,6 +59,19 @@ class Table(Mapping[str, Function]):
 
     def __len__(self) -> int:
         return len(self._world.ask("names", kind=self._kind))
+
+
+class Module:
+    """The middle of salt.cmd.run."""
+
+    def __init__(self, table: Table, name: str) -> None:
+        self._table, self._name = table, name
+
+    def __getattr__(self, function: str) -> Function:
+        try:
+            return self._table[f"{self._name}.{function}"]
+        except KeyError as error:
+            raise AttributeError(*error.args) from None
 
 
 class Finder:
