@@ -42,7 +42,7 @@ func (h *Host) Enrol(states, pillar string) *Master {
 	start(t, m.inside(m.bin+"/natron", "master", "-c", m.config)...)
 	Await(t, "the master to listen", func() bool { _, ok := m.Try("run", "manage.status"); return ok })
 	h.Write("/etc/natron/minion", "id: host\nmaster: "+MasterAddress+"\n")
-	h.Sh("systemd-run --quiet --unit=natron-minion natron-minion -c /etc/natron")
+	h.Sh("systemd-run --quiet --unit=natron-minion -p KillMode=mixed natron-minion -c /etc/natron")
 	Await(t, "the host's key", func() bool {
 		out, _ := m.Try("key", "list", "--out=json")
 		return strings.Contains(out, `"host"`)
