@@ -117,11 +117,13 @@ func (m member) signature() call.Signature {
 // search starts the plugins that may give a wanted module, until visit returns false.
 func (j *Job) search(s *call.Scope, k kind, wanted func(module string) bool, visit func(errand, description, error) bool) error {
 	environments, err := j.searched(s)
+	barren := err == nil
 	for _, e := range environments {
 		sources, err := e.index(k)
 		if err != nil {
 			return err
 		}
+		barren = barren && len(sources) == 0
 		for _, from := range sources {
 			if r := (errand{environment: e, scope: s, from: from}); from.mayGive(wanted) {
 				if d, err := r.describe(); !visit(r, d, err) {
@@ -129,6 +131,9 @@ func (j *Job) search(s *call.Scope, k kind, wanted func(module string) bool, vis
 				}
 			}
 		}
+	}
+	if barren {
+		j.setBarren(place{k, s.Saltenv})
 	}
 	return err
 }
@@ -144,7 +149,7 @@ func (r errand) member(d description, k kind, module, local string) (member, err
 // member finds what has a name. A plugin that cannot be loaded is an error, unless Natron has
 // the name too and the plugin is not plainly meant to take its place.
 func (j *Job) member(s *call.Scope, k kind, name string, builtIn bool) (m member, found bool, failure error) {
-	if builtIn && (j.options.Beside || !j.atHand.Load()) {
+	if builtIn && (j.options.Beside || !j.atHand.Load()) || j.isBarren(place{k, s.Saltenv}) {
 		return m, false, nil
 	}
 	module := moduleOf(name)

@@ -43,13 +43,31 @@ type Job struct {
 
 	mu           sync.Mutex
 	environments map[string]*environment
+	barren       map[place]bool // Where a search has found no plugin at all.
 	started      []*process
 	log          *slog.Logger
 }
 
+type place struct {
+	kind    kind
+	saltenv string
+}
+
+func (j *Job) isBarren(at place) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.barren[at]
+}
+
+func (j *Job) setBarren(at place) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.barren[at] = true
+}
+
 // Open returns a job's plugins. The caller must Close them.
 func Open(ctx context.Context, options Options) *Job {
-	j := &Job{options: options, ctx: ctx}
+	j := &Job{options: options, ctx: ctx, barren: map[place]bool{}}
 	j.atHand.Store(options.AtHand)
 	return j
 }
