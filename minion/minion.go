@@ -33,7 +33,7 @@ type daemon struct {
 func Run(ctx context.Context, cfg *config.Minion, log *slog.Logger) error {
 	err := serve(ctx, cfg, log)
 	if ctx.Err() != nil {
-		return nil // Being stopped while waiting to be accepted is no failure.
+		return nil //nolint:nilerr // Being stopped while waiting to be accepted is no failure.
 	}
 	return err
 }

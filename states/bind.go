@@ -109,7 +109,7 @@ func (t Type) judgeUnknown(e value.Entry, own, common *args.Descriptor, argument
 	meant, _ := diag.Nearest(key, own.Names())
 	if decidesContent(meant) && !given(meant) {
 		// Short words, plurals, and content beside a source, are likely names for a template's variables.
-		if !isUsed || len(key) > 3 && key != meant+"s" && !(strings.HasPrefix(meant, "content") && given("source")) {
+		if !isUsed || len(key) > 3 && key != meant+"s" && (!strings.HasPrefix(meant, "content") || !given("source")) {
 			return diag.Errorf(e.Origin.Pos(), "%s has no argument %q", t.Name, key).WithHelp("did you mean \"" + meant + "\"?")
 		}
 	}

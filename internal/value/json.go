@@ -177,7 +177,9 @@ func (w *jsonWriter) writeString(text string) {
 		i += size
 		start = i
 	}
-	w.out = append(append(out, text[start:]...), '"')
+	out = append(out, text[start:]...)
+	out = append(out, '"')
+	w.out = out
 }
 
 // Sorted returns the entries by key. Keys that Python could not order go by their text.

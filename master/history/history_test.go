@@ -56,8 +56,8 @@ func started(at time.Time, minions ...string) Entry {
 	return Entry{ID: IDAt(at), Start: &Job{ID: IDAt(at), Minions: minions}}
 }
 
-func answered(id, minion, text string) Entry {
-	return Entry{ID: id, Event: wire.Event{Kind: wire.Returned, Minion: minion, Answer: wire.PackAnswer(call.Result{Value: text})}}
+func answered(id, text string) Entry {
+	return Entry{ID: id, Event: wire.Event{Kind: wire.Returned, Minion: "a", Answer: wire.PackAnswer(call.Result{Value: text})}}
 }
 
 func TestAFinalEventStandsAndTheStoreSurvivesARepair(t *testing.T) {
@@ -66,9 +66,9 @@ func TestAFinalEventStandsAndTheStoreSurvivesARepair(t *testing.T) {
 	job, other := started(now, "a", "b"), started(now.Add(time.Microsecond), "a")
 	lost := Entry{ID: job.ID, Event: wire.Event{Kind: wire.Lost, Minion: "a"}}
 	add(t, s, job, other)
-	add(t, s, lost, answered(other.ID, "a", "other"), answered(job.ID, "a", large))
+	add(t, s, lost, answered(other.ID, "other"), answered(job.ID, large))
 	must(t, backend.Repair())
-	add(t, s, lost, answered(job.ID, "a", "again"))
+	add(t, s, lost, answered(job.ID, "again"))
 
 	found, err := s.Find(t.Context(), job.ID)
 	must(t, err)
@@ -123,7 +123,7 @@ func BenchmarkAHistoryOf100000Jobs(b *testing.B) {
 	var starts, results []Entry
 	for i := range 100_000 {
 		job := started(time.Unix(1_800_000_000, 0).Add(time.Duration(i)*50*time.Millisecond), "a")
-		starts, results = append(starts, job), append(results, answered(job.ID, "a", "True"))
+		starts, results = append(starts, job), append(results, answered(job.ID, "True"))
 	}
 	add(b, s, append(starts, results...)...)
 	b.Run("lookup", func(b *testing.B) {

@@ -82,7 +82,7 @@ func (d *Declaration) extendWith(extension *Declaration) {
 		}
 		return extension.arg(key) != nil || key == "names" && extension.arg("name") != nil
 	})
-	d.Args = append(kept, extension.Args...)
+	d.Args = slices.Concat(kept, extension.Args)
 }
 
 // applyUses lends arguments. What a state has only borrowed it does not lend on.

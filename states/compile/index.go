@@ -55,7 +55,7 @@ func (x *index) find(r Reference) *Group {
 		return group
 	}
 	var chunks []*Chunk
-	found := false
+	var found bool
 	if r.Module == "sls" {
 		chunks, found = x.inFiles(r.Pattern)
 	} else {

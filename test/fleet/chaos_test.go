@@ -131,9 +131,10 @@ func streamJobs(ctx context.Context, f *fleet, ids []string, random *rand.Rand) 
 			_ = f.operator.Exec(ctx, job, func(event client.Event) {
 				mu.Lock()
 				defer mu.Unlock()
-				if event.Kind == client.Matched {
+				switch event.Kind {
+				case client.Matched:
 					a.id, a.minions, jobs = event.Job, event.Minions, append(jobs, a)
-				} else if event.Kind == client.Returned {
+				case client.Returned:
 					a.seen = append(a.seen, event.Minion)
 				}
 			})

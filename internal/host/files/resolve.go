@@ -67,7 +67,7 @@ func (r *resolver) step(name string, follow bool) error {
 	case beyond && name == "..":
 		return r.missing
 	case beyond || name == ".":
-		return nil
+		return nil //nolint:nilerr // A path may go on below what is missing.
 	case name == "..":
 		r.trail = r.trail[:max(len(r.trail)-1, 1)]
 		return nil

@@ -20,7 +20,7 @@ import (
 
 // Encrypt seals a value to age public keys, as one line of base64.
 func Encrypt(plain []byte, publicKeys []string) (string, error) {
-	recipients, err := age.ParseRecipients(strings.NewReader(strings.Join(publicKeys, "\n")))
+	recipients, err := age.ParsePostQuantumRecipients(strings.NewReader(strings.Join(publicKeys, "\n")))
 	if err != nil {
 		return "", err
 	}
@@ -76,13 +76,11 @@ func EnsureKeys(file string) (Keys, error) {
 
 // Public returns the first key's public half.
 func (k Keys) Public() (string, error) {
-	switch key := k[0].(type) {
-	case *age.X25519Identity:
-		return key.Recipient().String(), nil //nolint:staticcheck // Older releases of age-keygen make these.
-	case *age.HybridIdentity:
-		return key.Recipient().String(), nil
+	key, ok := k[0].(*age.HybridIdentity)
+	if !ok {
+		return "", errors.New("the first age key is not post-quantum; put one from `age-keygen -pq` above it")
 	}
-	return "", errors.New("the first age key has no public key")
+	return key.Recipient().String(), nil
 }
 
 // Decrypt opens what Encrypt gave, or what `age --armor` did.
