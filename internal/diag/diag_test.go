@@ -7,8 +7,8 @@ import (
 )
 
 func TestAShortWordIsASlipOnlyIfALetterIsDroppedOrSwapped(t *testing.T) {
-	for word, want := range map[string]string{"usr": "user", "cdw": "cwd", "gid": "", "cmd": "", "ui": ""} {
-		if got, _ := Nearest(word, slices.Values([]string{"user", "cwd", "uid"})); got != want {
+	for word, want := range map[string]string{"usr": "user", "cdw": "cwd", "dbb": "db", "dbs": "", "gid": "", "cmd": "", "ui": ""} {
+		if got, _ := Nearest(word, slices.Values([]string{"user", "cwd", "uid", "db"})); got != want {
 			t.Errorf("%s is taken for %q, want %q", word, got, want)
 		}
 	}

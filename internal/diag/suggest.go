@@ -24,10 +24,10 @@ func Nearest(word string, known iter.Seq[string]) (string, bool) {
 	return best, best != ""
 }
 
-// hasLettersOf is for a word so short that a changed letter would make another word: only a dropped one,
-// or two swapped, count as a slip.
+// hasLettersOf is for a word so short that a changed letter would make another word: only a dropped or
+// doubled one, or two swapped, count as a slip.
 func hasLettersOf(candidate, word string) bool {
-	return len(candidate) >= len(word) && strings.Trim(word, candidate) == "" && (len(candidate) > len(word) || strings.Trim(candidate, word) == "")
+	return strings.Trim(word, candidate) == "" && (len(candidate) > len(word) || strings.Trim(candidate, word) == "")
 }
 
 // DidYouMean gives advice for a misspelt word, or "" if nothing is near it.

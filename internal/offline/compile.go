@@ -106,7 +106,7 @@ func (r *Run) preview(ctx context.Context, state *State, shared *memo.Store) {
 	if err == nil {
 		return
 	}
-	at := state.Argument("source", "sources", "contents_pillar", "contents_grains", "contents")
+	at := state.Argument("source", "sources", "contents_pillar", "contents_grains", "contents", "dataset_pillar")
 	for _, problem := range diag.From(err) {
 		placed := *problem
 		if file := placed.Pos.File; file == nil && strings.HasPrefix(problem.Message, "template format") {

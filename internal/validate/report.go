@@ -101,11 +101,12 @@ type entry struct {
 type ledger struct {
 	entries  map[place]*entry
 	admitted map[unit]platforms
-	reached  map[string]bool // By path.
+	reached  map[string]bool    // By path.
+	failing  map[unit]platforms // Those for which a table in a file has no row, by its path.
 }
 
 func newLedger() *ledger {
-	return &ledger{entries: map[place]*entry{}, admitted: map[unit]platforms{}, reached: map[string]bool{}}
+	return &ledger{entries: map[place]*entry{}, admitted: map[unit]platforms{}, reached: map[string]bool{}, failing: map[unit]platforms{}}
 }
 
 func mark(sets map[unit]platforms, u unit, platform string) {
@@ -126,6 +127,9 @@ func (l *ledger) enter(c *check, example bool) {
 	for _, found := range c.found {
 		e := l.record(c.host, found.unit, found.noted)
 		e.certain = e.certain || !example
+		if found.level == Error && mentions(found.Message, "of type NoneType", "has no key for") {
+			mark(l.failing, unit(pathOf(found.Pos)), c.host.Platform)
+		}
 	}
 }
 
@@ -163,13 +167,19 @@ func pathOf(pos diag.Pos) string {
 }
 
 // settle makes a warning of an error that some platform of its top file entry does not have.
+// A misspelling is the same on a platform that the file's table leaves out, where it cannot show.
 func (l *ledger) settle(e *entry) {
 	affected := platforms{}
 	for u, have := range e.on {
-		if len(have) >= len(l.admitted[u]) {
+		maps.Copy(affected, have)
+		spared := false
+		for platform := range l.admitted[u] {
+			hidden := strings.HasPrefix(e.Help, "did you mean") && l.failing[unit(pathOf(e.Pos))][platform]
+			spared = spared || !have[platform] && !hidden
+		}
+		if !spared {
 			return
 		}
-		maps.Copy(affected, have)
 	}
 	names := slices.DeleteFunc(offline.Platforms(), func(name string) bool { return !affected[name] })
 	e.Level, e.Notes = Warning, append(e.Notes, "it is an error only on "+strings.Join(names, ", ")+"; an inventory would tell whether such a host exists")

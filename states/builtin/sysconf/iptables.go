@@ -72,7 +72,7 @@ type Rule struct {
 	Table
 	Saving
 	Chain    string       `arg:"chain"`    // The chain.
-	Position int          `arg:"position"` // The rule's place, from 1. For insert, -1 is before the last rule. append takes no notice of it.
+	Position position     `arg:"position"` // The rule's place, from 1. For insert, -1 is before the last rule. append takes no notice of it.
 	Rules    []*value.Map `arg:"rules"`    // Several rules, each a mapping of these same arguments.
 	Options  *value.Map   `arg:"**"`       // The rule: jump, proto, dport, dports, source, match, connstate, comment, if, of, or any long option of iptables.
 }
@@ -85,7 +85,7 @@ func (r Rule) plan(ctx context.Context, env states.Env, act ruleAction) (plan st
 		rules = make([]Rule, len(r.Rules))
 	}
 	for i, given := range r.Rules {
-		named := value.MapOf("name", r.Name, "table", r.Table.Table, "family", r.Family.Family, "chain", r.Chain, "position", r.Position, "save", r.Save)
+		named := value.MapOf("name", r.Name, "table", r.Table.Table, "family", r.Family.Family, "chain", r.Chain, "position", int(r.Position), "save", r.Save)
 		named.Update(r.Options)
 		named.Update(given)
 		if err := args.Bind(&rules[i], nil, named); err != nil {
@@ -131,7 +131,7 @@ func (r Rule) planAdding(ctx context.Context, env states.Env, insert bool) (stat
 			return w, nil, err
 		}
 		if insert {
-			changes, err = chain.Insert(ctx, env.Host, r.Position, rule)
+			changes, err = chain.Insert(ctx, env.Host, int(r.Position), rule)
 		} else {
 			changes, err = chain.Append(rule)
 		}
@@ -167,10 +167,10 @@ func (s IptablesDelete) Plan(ctx context.Context, env states.Env) (states.Plan, 
 	}
 	return s.plan(ctx, env, func(r Rule, chain firewall.Chain, rule firewall.Rule) (wording, conf.Changes, error) {
 		if len(rule) == 0 && r.Position > 0 {
-			if listing, err := chain.List(ctx, env.Host); err != nil || listing.Rules < r.Position {
+			if listing, err := chain.List(ctx, env.Host); err != nil || listing.Rules < int(r.Position) {
 				return w, nil, err
 			}
-			rule = firewall.Rule{strconv.Itoa(r.Position)}
+			rule = firewall.Rule{strconv.Itoa(int(r.Position))}
 		} else if has, err := chain.Has(ctx, env.Host, rule); !has {
 			return w, nil, err
 		}
@@ -261,4 +261,20 @@ func (s IptablesFlush) Plan(ctx context.Context, env states.Env) (states.Plan, e
 		about(cmp.Or(s.Chain, "any chain"), s.place()).plan(s.changed(), changes)
 	err = s.save(ctx, env, s.Family, &plan)
 	return plan, err
+}
+
+// position is a rule's place in its chain, or 0 for none.
+type position int
+
+// DecodeArg takes the word last for no position: trees give it to append.
+func (p *position) DecodeArg(v value.Value, _ string) error {
+	if v == "last" {
+		return nil
+	}
+	number, err := strconv.Atoi(value.Str(v))
+	if err != nil {
+		return fmt.Errorf("want a whole number, not %s", value.Repr(v))
+	}
+	*p = position(number)
+	return nil
 }
