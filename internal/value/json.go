@@ -156,7 +156,8 @@ func (w *jsonWriter) newLine(depth int) {
 
 func (w *jsonWriter) writeString(text string) {
 	const special, letters = "\"\\\n\r\t\b\f", `"\nrtbf`
-	out, start := append(w.out, '"'), 0
+	out, start := w.out, 0
+	out = append(out, '"')
 	for i := 0; i < len(text); {
 		if c := text[i]; c >= ' ' && c < 0x7f && c != '"' && c != '\\' {
 			i++
