@@ -284,7 +284,7 @@ func (c *check) readableSecret(state *offline.State, file states.Written) *diag.
 	brokenPillar := c.run.PillarProblems.Err() != nil // Its stand-ins pass for secrets.
 	if file.Partial || file.Mode != nil && *file.Mode&byOthers == 0 || c.host.Platform == "Windows" || brokenPillar ||
 		file.Mode == nil && state.Bound.Umask != nil && *state.Bound.Umask.Umask()&byOthers != 0 || c.run.Scope.Secrets.In(file.Content) == secret.None {
-		return nil //nolint:nilerr // What cannot be read is reported where it is used.
+		return nil //nolint:nilerr // A broken pillar has its own report.
 	}
 	return diag.Warningf(state.Argument("mode", "file_mode"), "%s holds a secret, and anyone can read it", file.Path).WithHelp("give it a mode such as '0640'")
 }
