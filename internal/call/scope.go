@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/host"
@@ -63,7 +64,7 @@ type Scope struct {
 	writer     host.Writer
 	pillar     *lazyPillar
 	retcode    *int
-	observed   *bool
+	observed   *atomic.Bool
 	deferring  bool
 	depth      int // How many functions are running, one within another.
 }
@@ -76,7 +77,7 @@ type lazyPillar struct {
 
 // NewScope starts a job.
 func NewScope(setup Setup) *Scope {
-	s := &Scope{Setup: setup, Saltenv: setup.Config.Saltenv, Test: setup.Config.Test, Memo: &memo.Store{}, retcode: new(int), observed: new(bool)}
+	s := &Scope{Setup: setup, Saltenv: setup.Config.Saltenv, Test: setup.Config.Test, Memo: &memo.Store{}, retcode: new(int), observed: &atomic.Bool{}}
 	s.overridden = &sync.Map{}
 	if s.Saltenv == "" {
 		s.Saltenv = "base"
@@ -143,7 +144,7 @@ func (s *Scope) SetRetcode(code int) { *s.retcode = code }
 
 // Observe records that the job has looked at the host, the clock, the network or randomness,
 // so that what it has computed may not be cached. Invoke does so for a function that is not Pure.
-func (s *Scope) Observe() { *s.observed = true }
+func (s *Scope) Observe() { s.observed.Store(true) }
 
 // Observed reports whether Observe has been called.
-func (s *Scope) Observed() bool { return *s.observed }
+func (s *Scope) Observed() bool { return s.observed.Load() }
