@@ -167,7 +167,10 @@ var built sync.Once
 func binaries(t testing.TB) string {
 	t.Helper()
 	root := Checkout(t)
-	return locked(t, "bin-"+digest(root), func(folder string) {
+	// Each test package has a folder of its own, as they run side by side and their hosts mount it.
+	testPackage, err := os.Getwd()
+	must(t, err)
+	return locked(t, "bin-"+digest(testPackage), func(folder string) {
 		built.Do(func() {
 			must(t, os.RemoveAll(folder)) // So that a failed build leaves no old binaries to pass the other tests.
 			run(t, "env", "CGO_ENABLED=0", "go", "build", "-C", root, "-buildvcs=false", "-o", folder+"/", "./cmd/natron", "./cmd/natron-minion")
