@@ -108,6 +108,7 @@ func (j *job) deliver(t *target, address transport.Address) {
 		return
 	}
 	t.phase, t.address = sent, address
+	t.copies++
 	// A queued job has no time in it: its minion always asks, so that only the master's clock counts.
 	if t.hear(); !j.queued() {
 		t.until = t.heard.Add(j.window())

@@ -63,6 +63,7 @@ type target struct {
 	stored  chan struct{} // In phase ending, closed once the event is.
 
 	address transport.Address // Of the daemon that was sent the job; zero if an earlier master did that.
+	copies  int               // Of the job that were sent to it, and have not bounced.
 	spool   string            // Of that daemon, if it is known.
 	heard   time.Time         // When it was sent the job, or last showed that it has it.
 	checked time.Time         // When it was checked on, if that is unanswered.

@@ -159,9 +159,13 @@ func (j *job) rejoin(t *target, at transport.Address, has bool) {
 	}
 }
 
-// Bounced notes that no one is at an address. If the tag is a job's id, that job never got there.
+// Bounced notes that no one is at an address. If the tag is a job's id, one copy of that job never got there.
 func (e *Engine) Bounced(at transport.Address, tag string) {
 	e.update(tag, at, func(j *job, t *target) {
+		// A job is sent again when its minion reconnects without it, and the other copy may have arrived.
+		if t.copies--; t.copies > 0 {
+			return
+		}
 		if !j.queued() {
 			t.until = time.Time{} // It is not waited for.
 		}
