@@ -103,3 +103,19 @@ func ownerOf(others owners, name string, builtIn bool) Owner {
 	}
 	return Natron
 }
+
+func (s *Site) readGrainSources(ctx context.Context) (texts []string) {
+	for _, folder := range []string{"_grains", "_plugins/grains"} {
+		files, _ := Files(ctx, s.States, folder) // What cannot be listed defines nothing.
+		for _, f := range files {
+			texts = append(texts, f.Text(ctx))
+		}
+	}
+	return texts
+}
+
+// MayGiveGrain reports whether one of the tree's grain plugins, which only a live host runs, has name as a word.
+func (s *Site) MayGiveGrain(name string) bool {
+	word, err := regexp.Compile(`(?:^|\W)` + regexp.QuoteMeta(name) + `(?:\W|$)`)
+	return err == nil && slices.ContainsFunc(s.grainSources(), word.MatchString)
+}

@@ -58,6 +58,7 @@ type Site struct {
 
 	stateOwners, functionOwners func() owners
 	pillarKeys                  func() map[string][]string
+	grainSources                func() []string
 }
 
 // Open reads the settings and the inventory. The trees are read as they are used, each file once.
@@ -91,6 +92,7 @@ func Open(ctx context.Context, options Options) (*Site, error) {
 	s.stateOwners = sync.OnceValue(func() owners { return s.ownersOf(ctx, saltStates, "_states") })
 	s.functionOwners = sync.OnceValue(func() owners { return s.ownersOf(ctx, saltFunctions, "_modules") })
 	s.pillarKeys = sync.OnceValue(func() map[string][]string { return s.listPillarKeys(ctx) })
+	s.grainSources = sync.OnceValue(func() []string { return s.readGrainSources(ctx) })
 	if options.AllowPlugins {
 		s.plugins.cache, err = os.MkdirTemp("", "natron-plugins-")
 	}

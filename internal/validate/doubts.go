@@ -25,6 +25,9 @@ func (c *check) dependsOn(d *diag.Diagnostic) (source string, ok bool) {
 	if source, ok := value.StandsIn(d.Message); ok {
 		return source, true
 	}
+	if owner, key, ok := failedLookup(d.Message); ok && owner == "grains" && c.site.MayGiveGrain(key) {
+		return offline.FromGrain, true
+	}
 	madeUp := c.host.Target != "" && (strings.Contains(d.Message, offline.MadeUp) || strings.Contains(d.Message, c.host.ID) && !strings.Contains(c.host.Target, c.host.ID))
 	if madeUp && mentions(d.Message, "not found", "No matching sls", "there is no", "not exist", "not in this run") {
 		return offline.FromName, true
