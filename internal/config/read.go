@@ -11,7 +11,6 @@ import (
 
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/saltyaml"
-	"github.com/natron-cm/natron/internal/textfile"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -99,16 +98,7 @@ func besideFile(file, name string) string {
 }
 
 func readFile(path string) (*value.Map, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	text, err := textfile.Clean(path, data)
-	if err != nil {
-		return nil, err
-	}
-	file := &diag.File{Name: path, Path: path, Text: text}
-	document, err := saltyaml.Load(text, file)
+	document, file, err := saltyaml.LoadFile(path)
 	if err != nil || document == nil {
 		return &value.Map{}, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -12,7 +11,6 @@ import (
 	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/saltyaml"
-	"github.com/natron-cm/natron/internal/textfile"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -104,16 +102,7 @@ type inventoryHost struct {
 }
 
 func readInventory(path string) ([]*Host, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	text, err := textfile.Clean(path, data)
-	if err != nil {
-		return nil, err
-	}
-	source := &diag.File{Name: path, Path: path, Text: text}
-	document, err := saltyaml.Load(text, source)
+	document, source, err := saltyaml.LoadFile(path)
 	if err != nil {
 		return nil, err
 	}
