@@ -15,9 +15,9 @@ import (
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/host/command"
-	"github.com/natron-cm/natron/internal/rubyyaml"
-	"github.com/natron-cm/natron/internal/textfile"
+	"github.com/natron-cm/natron/internal/text/textfile"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/internal/yaml/rubyyaml"
 )
 
 // externalFacts reads facts.d folders as Facter does.

@@ -10,9 +10,9 @@ import (
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/host/files"
-	"github.com/natron-cm/natron/internal/saltyaml"
-	"github.com/natron-cm/natron/internal/textfile"
+	"github.com/natron-cm/natron/internal/text/textfile"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/internal/yaml/saltyaml"
 )
 
 // editing keeps jobs that run side by side from losing each other's grains.

@@ -13,7 +13,7 @@ import (
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/catalog"
 	"github.com/natron-cm/natron/internal/config"
-	"github.com/natron-cm/natron/internal/idle"
+	"github.com/natron-cm/natron/internal/daemon/idle"
 	"github.com/natron-cm/natron/master/access"
 	"github.com/natron-cm/natron/master/classify"
 	"github.com/natron-cm/natron/master/fileserver"

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/daemon/schedule"
 	"github.com/natron-cm/natron/internal/diag"
-	"github.com/natron-cm/natron/internal/schedule"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/master/access"
 	"github.com/natron-cm/natron/master/classify"

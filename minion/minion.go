@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/natron-cm/natron/internal/config"
-	"github.com/natron-cm/natron/internal/idle"
+	"github.com/natron-cm/natron/internal/daemon/idle"
 	"github.com/natron-cm/natron/minion/link"
 	"github.com/natron-cm/natron/minion/spool"
 	"github.com/natron-cm/natron/transport"

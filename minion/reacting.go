@@ -11,9 +11,9 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/config"
+	"github.com/natron-cm/natron/internal/daemon/schedule"
 	"github.com/natron-cm/natron/internal/modules/saltutil"
 	"github.com/natron-cm/natron/internal/modules/state"
-	"github.com/natron-cm/natron/internal/schedule"
 	"github.com/natron-cm/natron/internal/secret"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/minion/beacons"

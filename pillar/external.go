@@ -14,9 +14,9 @@ import (
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/host/command"
 	"github.com/natron-cm/natron/internal/render"
-	"github.com/natron-cm/natron/internal/saltyaml"
-	"github.com/natron-cm/natron/internal/textfile"
+	"github.com/natron-cm/natron/internal/text/textfile"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/internal/yaml/saltyaml"
 )
 
 // external adds what the sources of ext_pillar give, in their order. None is cached.

@@ -11,10 +11,10 @@ import (
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/memo"
 	"github.com/natron-cm/natron/internal/render"
-	"github.com/natron-cm/natron/internal/saltyaml"
 	"github.com/natron-cm/natron/internal/secret/seal"
-	"github.com/natron-cm/natron/internal/textfile"
+	"github.com/natron-cm/natron/internal/text/textfile"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/internal/yaml/saltyaml"
 )
 
 // commaStandIn is a private-use character, which neither YAML nor a template takes for anything.

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/args"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/render"
-	"github.com/natron-cm/natron/internal/top"
 	"github.com/natron-cm/natron/internal/tree"
+	"github.com/natron-cm/natron/internal/tree/top"
 	"github.com/natron-cm/natron/internal/value"
 )
 

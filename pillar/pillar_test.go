@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/call/calltest"
 	"github.com/natron-cm/natron/internal/modules/grains"
 	"github.com/natron-cm/natron/internal/modules/match"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/args"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/value"
 )

@@ -1,7 +1,7 @@
 package states
 
 import (
-	"github.com/natron-cm/natron/internal/args"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/value"
 )
 

@@ -4,8 +4,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/value"
 )

@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/args"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/secret"
 	"github.com/natron-cm/natron/internal/value"

@@ -10,7 +10,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/natron-cm/natron/internal/call"
-	"github.com/natron-cm/natron/internal/cliarg"
+	"github.com/natron-cm/natron/internal/call/cliarg"
 	"github.com/natron-cm/natron/internal/value"
 )
 

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/args"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/value"
 )
 

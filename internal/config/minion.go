@@ -10,7 +10,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/host/hostname"
-	"github.com/natron-cm/natron/internal/textfile"
+	"github.com/natron-cm/natron/internal/text/textfile"
 	"github.com/natron-cm/natron/internal/value"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/natron-cm/natron/internal/diag"
-	"github.com/natron-cm/natron/internal/saltyaml"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/internal/yaml/saltyaml"
 )
 
 // read gathers a role's files in Salt's order: the main one, its .d folder, then its includes.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/natron-cm/natron/internal/pyre"
+	"github.com/natron-cm/natron/internal/text/pyre"
 	"github.com/natron-cm/natron/internal/value"
 )
 

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/natron-cm/natron/internal/diag"
-	"github.com/natron-cm/natron/internal/glob"
-	"github.com/natron-cm/natron/internal/netaddr"
-	"github.com/natron-cm/natron/internal/pyre"
+	"github.com/natron-cm/natron/internal/text/glob"
+	"github.com/natron-cm/natron/internal/text/netaddr"
+	"github.com/natron-cm/natron/internal/text/pyre"
 	"github.com/natron-cm/natron/internal/value"
 )
 

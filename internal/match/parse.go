@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/natron-cm/natron/internal/diag"
-	"github.com/natron-cm/natron/internal/glob"
+	"github.com/natron-cm/natron/internal/text/glob"
 	"github.com/natron-cm/natron/internal/value"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/jinja"
 	"github.com/natron-cm/natron/internal/memo"
-	"github.com/natron-cm/natron/internal/top"
+	"github.com/natron-cm/natron/internal/tree/top"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
 	"github.com/natron-cm/natron/states/compile"

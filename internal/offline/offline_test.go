@@ -10,7 +10,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/call/calltest"
 	"github.com/natron-cm/natron/internal/config"
-	"github.com/natron-cm/natron/internal/glob"
+	"github.com/natron-cm/natron/internal/text/glob"
 )
 
 func open(t *testing.T, files map[string]string) (*Site, string) {

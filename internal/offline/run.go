@@ -12,8 +12,8 @@ import (
 	"github.com/natron-cm/natron/internal/jinja"
 	"github.com/natron-cm/natron/internal/plugin"
 	"github.com/natron-cm/natron/internal/render"
-	"github.com/natron-cm/natron/internal/top"
 	"github.com/natron-cm/natron/internal/tree"
+	"github.com/natron-cm/natron/internal/tree/top"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/pillar"
 )

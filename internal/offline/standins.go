@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/glob"
 	"github.com/natron-cm/natron/internal/match"
-	"github.com/natron-cm/natron/internal/top"
+	"github.com/natron-cm/natron/internal/text/glob"
+	"github.com/natron-cm/natron/internal/tree/top"
 	"github.com/natron-cm/natron/internal/value"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/call/calltest"
+	"github.com/natron-cm/natron/internal/call/cliarg"
 	"github.com/natron-cm/natron/internal/catalog"
-	"github.com/natron-cm/natron/internal/cliarg"
 	"github.com/natron-cm/natron/internal/plugin"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states/statetest"

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/natron-cm/natron/internal/args"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/value"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/natron-cm/natron/internal/jinja"
 	"github.com/natron-cm/natron/internal/memo"
 	"github.com/natron-cm/natron/internal/render/serialize"
-	"github.com/natron-cm/natron/internal/saltyaml"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/internal/yaml/saltyaml"
 )
 
 // maxNesting bounds templates that render templates through functions such as slsutil.renderer.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/diag"
-	"github.com/natron-cm/natron/internal/textfile"
+	"github.com/natron-cm/natron/internal/text/textfile"
 	"github.com/natron-cm/natron/internal/tree"
 	"github.com/natron-cm/natron/internal/value"
 )

@@ -7,10 +7,10 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/diag"
-	"github.com/natron-cm/natron/internal/saltyaml"
 	"github.com/natron-cm/natron/internal/secret"
 	"github.com/natron-cm/natron/internal/secret/seal"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/internal/yaml/saltyaml"
 )
 
 // OpenSecrets finishes data that was read from text: it decrypts !encrypted values (and with gpg set,

@@ -9,8 +9,8 @@ import (
 	"github.com/natron-cm/natron/internal/memo"
 	"github.com/natron-cm/natron/internal/render/filters"
 	"github.com/natron-cm/natron/internal/render/serialize"
-	"github.com/natron-cm/natron/internal/saltyaml"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/internal/yaml/saltyaml"
 )
 
 func saltTags() []syntax.Tag {

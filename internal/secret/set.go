@@ -13,8 +13,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/natron-cm/natron/internal/saltyaml"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/internal/yaml/saltyaml"
 )
 
 // Level says how sure it is that a value is secret.

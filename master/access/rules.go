@@ -10,12 +10,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/natron-cm/natron/internal/args"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/match"
-	"github.com/natron-cm/natron/internal/saltyaml"
-	"github.com/natron-cm/natron/internal/textfile"
+	"github.com/natron-cm/natron/internal/text/textfile"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/internal/yaml/saltyaml"
 	"github.com/natron-cm/natron/transport"
 )
 

@@ -12,8 +12,8 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/master/access"
 	"github.com/natron-cm/natron/transport"

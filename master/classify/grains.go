@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/natron-cm/natron/internal/call"
-	"github.com/natron-cm/natron/internal/glob"
+	"github.com/natron-cm/natron/internal/text/glob"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/master/approval"
 	"github.com/natron-cm/natron/master/keys"

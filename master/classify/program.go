@@ -9,14 +9,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/natron-cm/natron/internal/args"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/host/command"
-	"github.com/natron-cm/natron/internal/rubyyaml"
-	"github.com/natron-cm/natron/internal/saltyaml"
-	"github.com/natron-cm/natron/internal/textfile"
+	"github.com/natron-cm/natron/internal/text/textfile"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/internal/yaml/rubyyaml"
+	"github.com/natron-cm/natron/internal/yaml/saltyaml"
 )
 
 // runsPerCore is above one because a classifier mostly waits for a database.

@@ -13,9 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/natron-cm/natron/internal/glob"
 	"github.com/natron-cm/natron/internal/host/command"
-	"github.com/natron-cm/natron/internal/textfile"
+	"github.com/natron-cm/natron/internal/text/glob"
+	"github.com/natron-cm/natron/internal/text/textfile"
 	"github.com/natron-cm/natron/master/keys"
 	"github.com/natron-cm/natron/transport/pki"
 )

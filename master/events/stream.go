@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/natron-cm/natron/internal/glob"
+	"github.com/natron-cm/natron/internal/text/glob"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/master/access"
 	"github.com/natron-cm/natron/transport"

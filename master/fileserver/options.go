@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/natron-cm/natron/internal/config"
-	"github.com/natron-cm/natron/internal/glob"
-	"github.com/natron-cm/natron/internal/pyre"
+	"github.com/natron-cm/natron/internal/text/glob"
+	"github.com/natron-cm/natron/internal/text/pyre"
 	"github.com/natron-cm/natron/internal/tree/snapshot"
 )
 

@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/natron-cm/natron/internal/config"
-	"github.com/natron-cm/natron/internal/glob"
+	"github.com/natron-cm/natron/internal/text/glob"
 	"github.com/natron-cm/natron/internal/tree"
 )
 

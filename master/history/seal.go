@@ -11,8 +11,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host/files"
 	"github.com/natron-cm/natron/internal/secret"
 	"github.com/natron-cm/natron/internal/value"

@@ -14,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/natron-cm/natron/internal/glob"
+	"github.com/natron-cm/natron/internal/text/glob"
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/pki"
 )

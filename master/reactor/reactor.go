@@ -14,8 +14,8 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/diag"
-	"github.com/natron-cm/natron/internal/glob"
 	"github.com/natron-cm/natron/internal/render"
+	"github.com/natron-cm/natron/internal/text/glob"
 	"github.com/natron-cm/natron/internal/tree"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/master/events"

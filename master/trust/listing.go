@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/natron-cm/natron/internal/call"
-	"github.com/natron-cm/natron/internal/glob"
+	"github.com/natron-cm/natron/internal/text/glob"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/master/keys"
 	"github.com/natron-cm/natron/transport/pki"

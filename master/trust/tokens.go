@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/master/keys"

@@ -8,10 +8,10 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/call/args"
+	"github.com/natron-cm/natron/internal/daemon/schedule"
 	"github.com/natron-cm/natron/internal/diag"
-	"github.com/natron-cm/natron/internal/schedule"
 	"github.com/natron-cm/natron/internal/value"
 )
 

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/natron-cm/natron/internal/call"
-	"github.com/natron-cm/natron/internal/saltyaml"
-	"github.com/natron-cm/natron/internal/schedule"
+	"github.com/natron-cm/natron/internal/daemon/schedule"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/internal/yaml/saltyaml"
 )
 
 func read(t *testing.T, text string, h Host) ([]schedule.Task, error) {

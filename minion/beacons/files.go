@@ -13,9 +13,9 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
-	"github.com/natron-cm/natron/internal/args"
-	"github.com/natron-cm/natron/internal/glob"
-	"github.com/natron-cm/natron/internal/pyre"
+	"github.com/natron-cm/natron/internal/call/args"
+	"github.com/natron-cm/natron/internal/text/glob"
+	"github.com/natron-cm/natron/internal/text/pyre"
 	"github.com/natron-cm/natron/internal/value"
 )
 

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/call"
-	"github.com/natron-cm/natron/internal/pyre"
+	"github.com/natron-cm/natron/internal/call/args"
+	"github.com/natron-cm/natron/internal/text/pyre"
 	"github.com/natron-cm/natron/internal/value"
 )
 

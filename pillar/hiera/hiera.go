@@ -12,10 +12,10 @@ import (
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/render"
-	"github.com/natron-cm/natron/internal/rubyyaml"
-	"github.com/natron-cm/natron/internal/textfile"
+	"github.com/natron-cm/natron/internal/text/textfile"
 	"github.com/natron-cm/natron/internal/tree"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/internal/yaml/rubyyaml"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/args"
-	"github.com/natron-cm/natron/internal/pyre"
+	"github.com/natron-cm/natron/internal/call/args"
+	"github.com/natron-cm/natron/internal/text/pyre"
 	"github.com/natron-cm/natron/internal/value"
 )
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/glob"
+	"github.com/natron-cm/natron/internal/text/glob"
 	"github.com/natron-cm/natron/internal/value"
 )
 

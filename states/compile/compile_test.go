@@ -10,9 +10,9 @@ import (
 
 	"github.com/natron-cm/natron/internal/call/calltest"
 	"github.com/natron-cm/natron/internal/diag"
-	"github.com/natron-cm/natron/internal/saltyaml"
-	"github.com/natron-cm/natron/internal/top"
+	"github.com/natron-cm/natron/internal/tree/top"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/internal/yaml/saltyaml"
 )
 
 func link(t *testing.T, files map[string]string) *Program {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/natron-cm/natron/internal/diag"
-	"github.com/natron-cm/natron/internal/glob"
+	"github.com/natron-cm/natron/internal/text/glob"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
 )

@@ -8,8 +8,8 @@ import (
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/render"
-	"github.com/natron-cm/natron/internal/top"
 	"github.com/natron-cm/natron/internal/tree"
+	"github.com/natron-cm/natron/internal/tree/top"
 	"github.com/natron-cm/natron/internal/value"
 )
 

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 
-	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host/files"
 	"github.com/natron-cm/natron/internal/host/shell"
 	"github.com/natron-cm/natron/internal/value"

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/natron-cm/natron/internal/call"
-	"github.com/natron-cm/natron/internal/cliarg"
+	"github.com/natron-cm/natron/internal/call/cliarg"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states/compile"
 )

@@ -16,7 +16,7 @@ import (
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/call/calltest"
 	"github.com/natron-cm/natron/internal/host"
-	"github.com/natron-cm/natron/internal/top"
+	"github.com/natron-cm/natron/internal/tree/top"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
 	"github.com/natron-cm/natron/states/compile"

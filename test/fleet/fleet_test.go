@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/natron-cm/natron/internal/call"
-	"github.com/natron-cm/natron/internal/cliarg"
+	"github.com/natron-cm/natron/internal/call/cliarg"
 	"github.com/natron-cm/natron/internal/client"
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/value"

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/natron-cm/natron/internal/offline"
-	"github.com/natron-cm/natron/internal/saltyaml"
-	"github.com/natron-cm/natron/internal/validate"
+	"github.com/natron-cm/natron/internal/offline/validate"
+	"github.com/natron-cm/natron/internal/yaml/saltyaml"
 )
 
 func TestAFleetsInventoryServesTheValidator(t *testing.T) {

@@ -12,9 +12,9 @@ import (
 	"sync"
 
 	"github.com/natron-cm/natron/internal/diag"
-	"github.com/natron-cm/natron/internal/saltyaml"
-	"github.com/natron-cm/natron/internal/textfile"
+	"github.com/natron-cm/natron/internal/text/textfile"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/internal/yaml/saltyaml"
 )
 
 const mappingFile = "custom_trusted_oid_mapping.yaml"

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/natron-cm/natron/internal/call"
-	"github.com/natron-cm/natron/internal/cliarg"
+	"github.com/natron-cm/natron/internal/call/cliarg"
 	"github.com/natron-cm/natron/internal/value"
 )
 

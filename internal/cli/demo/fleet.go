@@ -16,8 +16,8 @@ import (
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/client"
 	"github.com/natron-cm/natron/internal/config"
-	"github.com/natron-cm/natron/internal/saltyaml"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/internal/yaml/saltyaml"
 )
 
 const (

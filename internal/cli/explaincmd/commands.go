@@ -12,8 +12,8 @@ import (
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/cli/output"
 	"github.com/natron-cm/natron/internal/diag"
-	"github.com/natron-cm/natron/internal/explain"
-	"github.com/natron-cm/natron/internal/explain/schema"
+	"github.com/natron-cm/natron/internal/offline/explain"
+	"github.com/natron-cm/natron/internal/offline/explain/schema"
 	"github.com/natron-cm/natron/internal/reference"
 	"github.com/natron-cm/natron/states/builtin"
 )

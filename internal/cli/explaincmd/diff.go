@@ -13,8 +13,8 @@ import (
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/cli/output"
 	"github.com/natron-cm/natron/internal/cli/validatecmd"
-	"github.com/natron-cm/natron/internal/explain/changes"
 	"github.com/natron-cm/natron/internal/offline"
+	"github.com/natron-cm/natron/internal/offline/explain/changes"
 )
 
 // Diff compares what two revisions give each host.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/cli/output"
-	"github.com/natron-cm/natron/internal/explain"
-	"github.com/natron-cm/natron/internal/explain/graph"
+	"github.com/natron-cm/natron/internal/offline/explain"
+	"github.com/natron-cm/natron/internal/offline/explain/graph"
 )
 
 // Graph draws the requisites.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/cli/validatecmd"
-	"github.com/natron-cm/natron/internal/explain"
 	"github.com/natron-cm/natron/internal/offline"
+	"github.com/natron-cm/natron/internal/offline/explain"
 )
 
 const aboutHosts = "HOST is one of the inventory. With no inventory it is any name, on Debian or, as in web1@RHEL, on another platform.\n\n"

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/cli/output"
 	"github.com/natron-cm/natron/internal/client"

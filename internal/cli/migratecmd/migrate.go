@@ -15,7 +15,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/cli/validatecmd"
-	"github.com/natron-cm/natron/internal/migrate"
+	"github.com/natron-cm/natron/internal/offline/migrate"
 )
 
 const exitMisuse = 2

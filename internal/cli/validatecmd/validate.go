@@ -9,8 +9,8 @@ import (
 
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/offline"
-	"github.com/natron-cm/natron/internal/validate"
-	"github.com/natron-cm/natron/internal/validate/format"
+	"github.com/natron-cm/natron/internal/offline/validate"
+	"github.com/natron-cm/natron/internal/offline/validate/format"
 )
 
 // SiteFlags say where the trees and the hosts are.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/edit"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/files"
+	"github.com/natron-cm/natron/internal/text/edit"
 )
 
 // Split cuts text into lines without their ends.

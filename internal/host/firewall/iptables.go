@@ -12,7 +12,7 @@ import (
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/argv"
 	"github.com/natron-cm/natron/internal/host/conf"
-	"github.com/natron-cm/natron/internal/pyre"
+	"github.com/natron-cm/natron/internal/text/pyre"
 )
 
 // Chain names a chain of iptables. With no Name it stands for a whole table, where that makes sense.

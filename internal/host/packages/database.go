@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/glob"
 	"github.com/natron-cm/natron/internal/host"
+	"github.com/natron-cm/natron/internal/text/glob"
 	"github.com/natron-cm/natron/internal/value"
 )
 

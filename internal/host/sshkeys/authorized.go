@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/natron-cm/natron/internal/host"
-	"github.com/natron-cm/natron/internal/textfile"
+	"github.com/natron-cm/natron/internal/text/textfile"
 )
 
 // Grant is a line of an authorized_keys file.

@@ -3,8 +3,8 @@ package account
 import (
 	"context"
 
-	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/accounts"
 	"github.com/natron-cm/natron/internal/value"

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/accounts"
 	"github.com/natron-cm/natron/internal/value"

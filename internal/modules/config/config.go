@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/call"
-	"github.com/natron-cm/natron/internal/glob"
-	"github.com/natron-cm/natron/internal/lookup"
+	"github.com/natron-cm/natron/internal/call/args"
+	"github.com/natron-cm/natron/internal/modules/lookup"
+	"github.com/natron-cm/natron/internal/text/glob"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/pillar"
 )

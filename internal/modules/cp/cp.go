@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/natron-cm/natron/internal/call"
-	"github.com/natron-cm/natron/internal/source"
 	"github.com/natron-cm/natron/internal/tree"
+	"github.com/natron-cm/natron/internal/tree/source"
 	"github.com/natron-cm/natron/internal/value"
 )
 

@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/natron-cm/natron/internal/call"
-	"github.com/natron-cm/natron/internal/edit"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/files"
 	"github.com/natron-cm/natron/internal/memo"
+	"github.com/natron-cm/natron/internal/text/edit"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
 	"github.com/natron-cm/natron/states/builtin/file"

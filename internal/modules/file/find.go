@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/natron-cm/natron/internal/call"
-	"github.com/natron-cm/natron/internal/glob"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/files"
-	"github.com/natron-cm/natron/internal/pyre"
+	"github.com/natron-cm/natron/internal/text/glob"
+	"github.com/natron-cm/natron/internal/text/pyre"
 	"github.com/natron-cm/natron/internal/value"
 )
 

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/natron-cm/natron/internal/call"
-	"github.com/natron-cm/natron/internal/edit"
 	"github.com/natron-cm/natron/internal/host/command"
 	"github.com/natron-cm/natron/internal/host/files"
-	"github.com/natron-cm/natron/internal/pyre"
-	"github.com/natron-cm/natron/internal/source"
+	"github.com/natron-cm/natron/internal/text/edit"
+	"github.com/natron-cm/natron/internal/text/pyre"
+	"github.com/natron-cm/natron/internal/tree/source"
 	"github.com/natron-cm/natron/internal/value"
 )
 

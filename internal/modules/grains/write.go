@@ -9,7 +9,7 @@ import (
 	"github.com/natron-cm/natron/grains"
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/host"
-	"github.com/natron-cm/natron/internal/lookup"
+	"github.com/natron-cm/natron/internal/modules/lookup"
 	"github.com/natron-cm/natron/internal/value"
 )
 

@@ -21,8 +21,8 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/host"
-	"github.com/natron-cm/natron/internal/saltyaml"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/internal/yaml/saltyaml"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/natron-cm/natron/internal/call"
-	"github.com/natron-cm/natron/internal/lookup"
 	"github.com/natron-cm/natron/internal/match"
+	"github.com/natron-cm/natron/internal/modules/lookup"
 	"github.com/natron-cm/natron/internal/value"
 )
 

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/render"
 	"github.com/natron-cm/natron/internal/value"

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/natron-cm/natron/internal/call"
-	"github.com/natron-cm/natron/internal/netaddr"
+	"github.com/natron-cm/natron/internal/text/netaddr"
 	"github.com/natron-cm/natron/internal/value"
 )
 

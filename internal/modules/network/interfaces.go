@@ -14,10 +14,10 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/diag"
-	"github.com/natron-cm/natron/internal/glob"
 	"github.com/natron-cm/natron/internal/host/hostname"
 	"github.com/natron-cm/natron/internal/host/network"
-	"github.com/natron-cm/natron/internal/netaddr"
+	"github.com/natron-cm/natron/internal/text/glob"
+	"github.com/natron-cm/natron/internal/text/netaddr"
 	"github.com/natron-cm/natron/internal/value"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/diag"
-	"github.com/natron-cm/natron/internal/lookup"
+	"github.com/natron-cm/natron/internal/modules/lookup"
 	"github.com/natron-cm/natron/internal/secret"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/pillar"

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/repos"
 	"github.com/natron-cm/natron/internal/value"

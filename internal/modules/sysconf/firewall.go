@@ -16,7 +16,7 @@ import (
 	"github.com/natron-cm/natron/internal/host/conf"
 	"github.com/natron-cm/natron/internal/host/firewall"
 	"github.com/natron-cm/natron/internal/modules/config"
-	"github.com/natron-cm/natron/internal/pyre"
+	"github.com/natron-cm/natron/internal/text/pyre"
 	"github.com/natron-cm/natron/internal/value"
 )
 

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/settings"
 	"github.com/natron-cm/natron/internal/value"

@@ -15,7 +15,7 @@ import (
 	"github.com/hashicorp/vault/api"
 
 	"github.com/natron-cm/natron/internal/config"
-	"github.com/natron-cm/natron/internal/textfile"
+	"github.com/natron-cm/natron/internal/text/textfile"
 )
 
 // session is a job's login. A job logs in once, and keeps its token in memory alone.

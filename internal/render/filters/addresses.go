@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/natron-cm/natron/internal/jinja"
-	"github.com/natron-cm/natron/internal/netaddr"
+	"github.com/natron-cm/natron/internal/text/netaddr"
 	"github.com/natron-cm/natron/internal/value"
 )
 

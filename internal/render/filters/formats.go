@@ -7,8 +7,8 @@ import (
 
 	"github.com/natron-cm/natron/internal/jinja"
 	"github.com/natron-cm/natron/internal/render/serialize"
-	"github.com/natron-cm/natron/internal/saltyaml"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/internal/yaml/saltyaml"
 )
 
 func formatFilters() table {

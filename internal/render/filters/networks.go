@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/natron-cm/natron/internal/jinja"
-	"github.com/natron-cm/natron/internal/netaddr"
+	"github.com/natron-cm/natron/internal/text/netaddr"
 	"github.com/natron-cm/natron/internal/value"
 )
 

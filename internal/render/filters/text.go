@@ -13,10 +13,10 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/natron-cm/natron/internal/glob"
 	"github.com/natron-cm/natron/internal/jinja"
-	"github.com/natron-cm/natron/internal/pyre"
 	"github.com/natron-cm/natron/internal/render/serialize"
+	"github.com/natron-cm/natron/internal/text/glob"
+	"github.com/natron-cm/natron/internal/text/pyre"
 	"github.com/natron-cm/natron/internal/value"
 )
 

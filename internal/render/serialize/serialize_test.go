@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/natron-cm/natron/internal/saltyaml"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/internal/yaml/saltyaml"
 )
 
 func parse(t *testing.T, text string) value.Value {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/saltyaml"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/internal/yaml/saltyaml"
 )
 
 type yamlFormat struct {

@@ -15,7 +15,7 @@ import (
 	"filippo.io/age"
 	"filippo.io/age/armor"
 
-	"github.com/natron-cm/natron/internal/textfile"
+	"github.com/natron-cm/natron/internal/text/textfile"
 )
 
 // Encrypt seals a value to age public keys, as one line of base64.

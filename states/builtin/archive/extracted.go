@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/archive"
 	"github.com/natron-cm/natron/internal/host"
+	"github.com/natron-cm/natron/internal/host/archive"
 	"github.com/natron-cm/natron/internal/host/files"
-	"github.com/natron-cm/natron/internal/source"
+	"github.com/natron-cm/natron/internal/tree/source"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
 	"github.com/natron-cm/natron/states/builtin/file"

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/natron-cm/natron/internal/archive"
+	"github.com/natron-cm/natron/internal/host/archive"
 	"github.com/natron-cm/natron/internal/host/files"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/archive"
+	"github.com/natron-cm/natron/internal/host/archive"
 )
 
 // options is what the command-line options of tar and unzip ask for. No program is run.

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/archive"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/accounts"
+	"github.com/natron-cm/natron/internal/host/archive"
 	"github.com/natron-cm/natron/internal/host/files"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/natron-cm/natron/internal/args"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/argv"
 	"github.com/natron-cm/natron/internal/host/docker"

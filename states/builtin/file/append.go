@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/edit"
+	"github.com/natron-cm/natron/internal/text/edit"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
 )

@@ -13,7 +13,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"github.com/natron-cm/natron/internal/args"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/accounts"
 	"github.com/natron-cm/natron/internal/host/files"

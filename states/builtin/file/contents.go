@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/args"
-	"github.com/natron-cm/natron/internal/edit"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host/files"
 	"github.com/natron-cm/natron/internal/render"
-	"github.com/natron-cm/natron/internal/source"
+	"github.com/natron-cm/natron/internal/text/edit"
+	"github.com/natron-cm/natron/internal/tree/source"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
 )

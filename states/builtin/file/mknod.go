@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/natron-cm/natron/internal/args"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host/files"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"

@@ -12,12 +12,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/natron-cm/natron/internal/edit"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/command"
 	"github.com/natron-cm/natron/internal/host/files"
 	"github.com/natron-cm/natron/internal/secret"
-	"github.com/natron-cm/natron/internal/source"
+	"github.com/natron-cm/natron/internal/text/edit"
+	"github.com/natron-cm/natron/internal/tree/source"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
 )

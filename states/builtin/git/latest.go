@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/args"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/argv"
 	"github.com/natron-cm/natron/internal/host/git"

@@ -14,9 +14,9 @@ import (
 	"github.com/natron-cm/natron/internal/host/argv"
 	"github.com/natron-cm/natron/internal/host/files"
 	"github.com/natron-cm/natron/internal/host/libraries"
-	"github.com/natron-cm/natron/internal/source"
-	"github.com/natron-cm/natron/internal/textfile"
+	"github.com/natron-cm/natron/internal/text/textfile"
 	"github.com/natron-cm/natron/internal/tree"
+	"github.com/natron-cm/natron/internal/tree/source"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
 )

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/args"
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"

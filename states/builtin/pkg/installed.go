@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/args"
-	"github.com/natron-cm/natron/internal/glob"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/packages"
 	"github.com/natron-cm/natron/internal/memo"
+	"github.com/natron-cm/natron/internal/text/glob"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
 )

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/args"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host/database"
 	"github.com/natron-cm/natron/internal/modules/config"
 	"github.com/natron-cm/natron/internal/value"

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/args"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/database"
 	"github.com/natron-cm/natron/internal/modules/config"

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/natron-cm/natron/internal/args"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/database"
 	"github.com/natron-cm/natron/internal/value"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/sshkeys"
-	"github.com/natron-cm/natron/internal/source"
+	"github.com/natron-cm/natron/internal/tree/source"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
 )

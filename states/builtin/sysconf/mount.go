@@ -11,7 +11,7 @@ import (
 	"github.com/natron-cm/natron/internal/host/conf"
 	"github.com/natron-cm/natron/internal/host/mounts"
 	functions "github.com/natron-cm/natron/internal/modules/sysconf"
-	"github.com/natron-cm/natron/internal/pyre"
+	"github.com/natron-cm/natron/internal/text/pyre"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
 )

@@ -6,7 +6,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/host/settings"
 	functions "github.com/natron-cm/natron/internal/modules/sysconf"
-	"github.com/natron-cm/natron/internal/source"
+	"github.com/natron-cm/natron/internal/tree/source"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
 )

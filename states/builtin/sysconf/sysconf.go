@@ -8,8 +8,8 @@ import (
 	"fmt"
 
 	"github.com/natron-cm/natron/internal/host/conf"
-	"github.com/natron-cm/natron/internal/source"
-	"github.com/natron-cm/natron/internal/textfile"
+	"github.com/natron-cm/natron/internal/text/textfile"
+	"github.com/natron-cm/natron/internal/tree/source"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
 )

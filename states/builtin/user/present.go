@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/args"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/accounts"
 	"github.com/natron-cm/natron/internal/host/files"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/natron-cm/natron/internal/args"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host/accounts"
 	"github.com/natron-cm/natron/internal/host/command/commandtest"
 	"github.com/natron-cm/natron/states/builtin/group"
