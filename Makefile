@@ -8,7 +8,7 @@ RACE ?= $(shell command -v "$$($(GO) env CC)" >/dev/null 2>&1 && echo -race)
 # Property tests are repeatable; `make test SEED=0` draws a new seed.
 SEED ?= 1
 
-.PHONY: chaos build minion demo test test-hosts generate clean
+.PHONY: chaos build minion demo test test-hosts test-wine generate clean
 
 build: minion
 	$(BUILD) -o $(BIN)/natron ./cmd/natron
@@ -28,6 +28,11 @@ test:
 # Needs root, debootstrap and systemd-nspawn.
 test-hosts:
 	CGO_ENABLED=0 $(GO) test -tags hosts -timeout 20m ./test/hosts/...
+
+# Needs root, Wine and mingw.
+test-wine:
+	$(GO) mod download
+	AWS_EC2_METADATA_DISABLED=true RAPID_SEED=$(SEED) test/windows/wine/go test $$(test/windows/packages)
 
 chaos:
 	NATRON_CHAOS_MINIONS=200 NATRON_CHAOS_FAULTS=100 $(GO) test -count=1 -timeout 30m -v -run WhateverDies ./test/fleet

@@ -1,0 +1,5 @@
+// Go takes its random numbers from ProcessPrng in bcryptprimitives.dll, which Wine 8 lacks.
+#include <windows.h>
+#include <ntsecapi.h>
+
+__declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE data, SIZE_T size) { return RtlGenRandom(data, size); }
