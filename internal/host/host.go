@@ -103,3 +103,12 @@ func Cached[T any](r Reader, load func() (T, error)) (T, error) {
 	}
 	return slot.value, err
 }
+
+// Forget drops what is Cached, after a change that was made without running a program.
+func (w Writer) Forget() { w.cache.Clear() }
+
+// StandIn returns the job's Runner if that is also a T. So a test stands in for system calls as it does for programs.
+func StandIn[T any](r Reader) (T, bool) {
+	system, ok := r.runner.(T)
+	return system, ok
+}
