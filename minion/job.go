@@ -73,7 +73,7 @@ func (d *daemon) admit(ctx context.Context, job wire.Job, draining bool) error {
 
 // run calls the function. One that only reads is safe to repeat, and so leaves no record.
 func (d *daemon) run(ctx context.Context, job wire.Job) (result wire.Result, entry *spool.Entry) {
-	defer d.trimmer.Busy()()
+	defer d.busy()()
 	result.Job = job.ID
 	if d.functions[job.Call.Function].Effect == call.Changes {
 		var err error
@@ -140,7 +140,7 @@ func (d *daemon) deliver(ctx context.Context, result wire.Result, entry *spool.E
 		}()
 	}
 	for wait := firstRetry; ; wait = min(2*wait, lastRetry) {
-		done := d.trimmer.Busy()
+		done := d.busy()
 		_, err := link.Ask(ctx, d.link, wire.Return, result)
 		if done(); err == nil || ctx.Err() != nil {
 			return

@@ -22,23 +22,35 @@ const farewell = 5 * time.Second
 
 type daemon struct {
 	*member
-	ledger  *ledger
-	spool   *spool.Spool
-	trimmer *idle.Trimmer
-	jobs    sync.WaitGroup
+	ledger *ledger
+	spool  *spool.Spool
+	busy   func() (done func())
+	jobs   sync.WaitGroup
 }
 
 // Run takes jobs from the master until ctx ends, and then lets the running ones finish.
-// It connects again by itself whenever it must.
+// It connects again by itself whenever it must. Between jobs, it shrinks the whole process.
 func Run(ctx context.Context, cfg *config.Minion, log *slog.Logger) error {
-	err := serve(ctx, cfg, log)
+	trimmer := idle.NewTrimmer(time.Second, 4<<20)
+	trimmer.HoldBackCores()
+	trimming, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var background sync.WaitGroup
+	defer background.Wait()
+	defer stop()
+	background.Go(func() { trimmer.Run(trimming) })
+	return RunShared(ctx, cfg, log, trimmer.Busy)
+}
+
+// RunShared is Run for a minion that does not have the process to itself. It calls busy as any work begins.
+func RunShared(ctx context.Context, cfg *config.Minion, log *slog.Logger, busy func() (done func())) error {
+	err := serve(ctx, cfg, log, busy)
 	if ctx.Err() != nil {
 		return nil //nolint:nilerr // Being stopped while waiting to be accepted is no failure.
 	}
 	return err
 }
 
-func serve(ctx context.Context, cfg *config.Minion, log *slog.Logger) error {
+func serve(ctx context.Context, cfg *config.Minion, log *slog.Logger, busy func() (done func())) error {
 	h, err := newHost(ctx, cfg, log)
 	if err != nil {
 		return err
@@ -46,7 +58,7 @@ func serve(ctx context.Context, cfg *config.Minion, log *slog.Logger) error {
 	if err := checkDuties(h); err != nil {
 		return err
 	}
-	d := &daemon{ledger: newLedger(), trimmer: idle.NewTrimmer(time.Second, 4<<20)}
+	d := &daemon{ledger: newLedger(), busy: busy}
 	var left []*spool.Entry
 	if d.spool, left, err = spool.Open(ctx, filepath.Join(cfg.CacheDir, "spool"), log); err != nil {
 		return err
@@ -69,7 +81,6 @@ func serve(ctx context.Context, cfg *config.Minion, log *slog.Logger) error {
 			d.jobs.Go(func() { d.deliver(life, entry.Result, entry) })
 		}
 	}
-	d.jobs.Go(func() { d.trimmer.Run(life) })
 	d.jobs.Go(func() { d.identity.Maintain(life) })
 	d.jobs.Go(d.startDuties(life, ctx))
 	d.jobs.Go(func() {

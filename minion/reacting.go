@@ -186,7 +186,7 @@ func (du *duties) runJob(ctx context.Context, job *schedule.Job, secrets *secret
 	if draining {
 		return
 	}
-	defer du.trimmer.Busy()()
+	defer du.busy()()
 	du.log.Info("running a scheduled job", "schedule", job.Name, "function", job.Function)
 	result := du.call(saltutil.WithJobs(running, du.ledger, id), job.Request())
 	du.ledger.finish(id)

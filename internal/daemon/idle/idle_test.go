@@ -28,3 +28,28 @@ func TestMemoryGoesBackOnlyAfterTheLastWorkEnds(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyLastingWorkGetsEveryCore(t *testing.T) {
+	t.Setenv("GOMAXPROCS", "")
+	all := runtime.GOMAXPROCS(0)
+	defer runtime.GOMAXPROCS(all)
+	synctest.Test(t, func(t *testing.T) {
+		trimmer := NewTrimmer(time.Second, 0)
+		trimmer.HoldBackCores()
+		go trimmer.Run(t.Context())
+		expect := func(after time.Duration, want int) {
+			t.Helper()
+			time.Sleep(after)
+			if synctest.Wait(); runtime.GOMAXPROCS(0) != want {
+				t.Errorf("it has %d cores, not %d", runtime.GOMAXPROCS(0), want)
+			}
+		}
+		trimmer.Busy()()
+		expect(2*longWork, 1)
+		done := trimmer.Busy()
+		expect(longWork/2, 1)
+		expect(longWork, all)
+		done()
+		expect(2*time.Second, 1)
+	})
+}
