@@ -12,7 +12,9 @@ SEED ?= 1
 
 build: minion
 	$(BUILD) -o $(BIN)/natron ./cmd/natron
-	for name in salt salt-key salt-run salt-master; do ln -sf ../natron $(BIN)/compat/$$name; done
+	$(BUILD) -o $(BIN)/natron-exec ./cmd/natron-exec
+	ln -sf ../natron-exec $(BIN)/compat/salt
+	for name in salt-key salt-run salt-master; do ln -sf ../natron $(BIN)/compat/$$name; done
 
 minion:
 	$(BUILD) -o $(BIN)/natron-minion ./cmd/natron-minion

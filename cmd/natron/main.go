@@ -10,6 +10,7 @@ import (
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/cli/backupcmd"
 	"github.com/natron-cm/natron/internal/cli/demo"
+	"github.com/natron-cm/natron/internal/cli/execcmd"
 	"github.com/natron-cm/natron/internal/cli/explaincmd"
 	"github.com/natron-cm/natron/internal/cli/keycmd"
 	"github.com/natron-cm/natron/internal/cli/mastercmd"
@@ -28,7 +29,7 @@ func main() {
 			"Examples:\n   natron demo\n   natron '*' state.apply test=True\n   natron call --help",
 		Default: "exec",
 		Commands: []*urfave.Command{
-			mastercmd.Exec(), mastercmd.Run(), mastercmd.Status(), keycmd.Command(), operatorcmd.Command(), secretcmd.Command(), backupcmd.Backup(), backupcmd.Restore(), validatecmd.Command(), migratecmd.Command(), minioncmd.Call(), mastercmd.Master(), minioncmd.Minion(), demo.Command(),
+			execcmd.Command(), mastercmd.Run(), mastercmd.Status(), keycmd.Command(), operatorcmd.Command(), secretcmd.Command(), backupcmd.Backup(), backupcmd.Restore(), validatecmd.Command(), migratecmd.Command(), minioncmd.Call(), mastercmd.Master(), minioncmd.Minion(), demo.Command(),
 			explaincmd.Diff(), explaincmd.Render(), explaincmd.Explain(), explaincmd.Graph(), explaincmd.Schema(),
 		},
 	}.Main())

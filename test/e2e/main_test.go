@@ -12,6 +12,7 @@ import (
 
 	// Imported only so that go test's cache knows what the built programs are made of.
 	_ "github.com/natron-cm/natron/internal/cli/demo"
+	_ "github.com/natron-cm/natron/internal/cli/execcmd"
 	_ "github.com/natron-cm/natron/internal/cli/explaincmd"
 	_ "github.com/natron-cm/natron/internal/cli/keycmd"
 	_ "github.com/natron-cm/natron/internal/cli/mastercmd"

@@ -1,4 +1,4 @@
-package mastercmd
+package execcmd
 
 import (
 	"cmp"
@@ -9,11 +9,9 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
-	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/client"
-	"github.com/natron-cm/natron/master/runners"
 	"github.com/natron-cm/natron/transport/wire"
 )
 
@@ -67,14 +65,8 @@ func readDelivery(c *urfave.Context, job *client.Job) (err error) {
 	return nil
 }
 
-// watched gives the job of a call of jobs.watch, which the command follows by itself so as to show each answer at once.
-func watched(request call.Request) (id string, ok bool) {
-	var f runners.WatchJob
-	ok = request.Function == "jobs.watch" && args.Bind(&f, request.Args, request.Kwargs) == nil
-	return string(f.ID), ok
-}
-
-func watch(ctx context.Context, c *urfave.Context, master *client.Client, printer *cli.Printer, id string, patient bool) error {
+// Watch shows a job that has started as exec would. If patient, it also waits for the queued minions.
+func Watch(ctx context.Context, c *urfave.Context, master *client.Client, printer *cli.Printer, id string, patient bool) error {
 	printer.ShowJob = printer.ShowJob || !patient // A retry's id is new.
 	view := newJobView(c, printer, "")
 	return view.finish(master.Attach(ctx, id, patient, view.observe), c.Context.Err() != nil)

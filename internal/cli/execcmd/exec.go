@@ -1,4 +1,5 @@
-package mastercmd
+// Package execcmd is the command that sends a job and shows its answers. It links nothing of the master or the minion.
+package execcmd
 
 import (
 	"slices"
@@ -30,8 +31,8 @@ func targetKinds() []targetKind {
 	}
 }
 
-// Exec calls a function on minions, as salt does.
-func Exec() *urfave.Command {
+// Command calls a function on minions, as salt does.
+func Command() *urfave.Command {
 	var flags []urfave.Flag
 	for _, t := range targetKinds() {
 		flags = append(flags, cli.Switch(t.flag, t.usage))
@@ -48,7 +49,7 @@ func Exec() *urfave.Command {
 			cli.Switch("progress p show-timeout", ""),
 			cli.Unsupported("batch-safe-limit batch-safe-size hide-timeout " +
 				"return return_config return_kwargs metadata start-event args-separator range R preview-target " +
-				"config-dump module-executors executor-opts " + externalAuthFlags),
+				"config-dump module-executors executor-opts " + ExternalAuthFlags),
 		}, deliveryFlags(), cli.RequestFlags()),
 		Action: exec,
 	}
@@ -59,8 +60,8 @@ func exec(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
-	return withMaster(c, func(cfg *config.Master, master *client.Client, printer *cli.Printer) error {
-		job.Timeout = seconds(cfg.Timeout)
+	return WithMaster(c, func(cfg *config.Master, master *client.Client, printer *cli.Printer) error {
+		job.Timeout = Timeout(cfg)
 		if c.Bool("async") {
 			return submit(c, master, printer, job)
 		}

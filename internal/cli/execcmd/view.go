@@ -1,4 +1,4 @@
-package mastercmd
+package execcmd
 
 import (
 	"cmp"

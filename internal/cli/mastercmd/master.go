@@ -1,4 +1,4 @@
-// Package mastercmd holds the commands that run on the master: the daemon, exec and run.
+// Package mastercmd holds the commands that run on the master: the daemon, run and status.
 package mastercmd
 
 import (

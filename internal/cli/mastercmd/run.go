@@ -2,17 +2,18 @@ package mastercmd
 
 import (
 	"context"
-	"time"
 
 	urfave "github.com/urfave/cli/v2"
 
+	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/cli"
+	"github.com/natron-cm/natron/internal/cli/execcmd"
 	"github.com/natron-cm/natron/internal/client"
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/master/runners"
 )
-
-const externalAuthFlags = "auth a eauth external-auth username password make-token T"
 
 // Run calls a runner, as salt-run does.
 func Run() *urfave.Command {
@@ -24,7 +25,7 @@ func Run() *urfave.Command {
 			cli.Switch("skip-grains", ""),
 			cli.Switch("async", "for jobs.retry: print the new job's id, and do not watch it"),
 			cli.Switch("static s", "for jobs.watch and jobs.retry: print all answers at the end"),
-			cli.Unsupported("jid profiling-path enable-profiling " + externalAuthFlags),
+			cli.Unsupported("jid profiling-path enable-profiling " + execcmd.ExternalAuthFlags),
 		}, cli.RequestFlags()...),
 		Action: run,
 	}
@@ -38,25 +39,25 @@ func run(c *urfave.Context) error {
 	if c.Bool("async") && request.Function != "jobs.retry" {
 		return cli.Usagef("of the runners, only jobs.retry takes --async")
 	}
-	return withMaster(c, func(cfg *config.Master, master *client.Client, printer *cli.Printer) error {
+	return execcmd.WithMaster(c, func(cfg *config.Master, master *client.Client, printer *cli.Printer) error {
 		ctx := c.Context
 		if c.IsSet("timeout") {
 			var cancel context.CancelFunc
-			ctx, cancel = context.WithTimeout(ctx, seconds(cfg.Timeout))
+			ctx, cancel = context.WithTimeout(ctx, execcmd.Timeout(cfg))
 			defer cancel()
 		}
 		if request.Function == "state.event" {
 			return followEvents(ctx, master, request, printer.Out, c.App.ErrWriter)
 		}
 		if id, ok := watched(request); ok {
-			return watch(ctx, c, master, printer, id, true)
+			return execcmd.Watch(ctx, c, master, printer, id, true)
 		}
 		result, err := master.Run(ctx, request)
 		if err != nil {
 			return err
 		}
 		if started, ok := result.Value.(*value.Map); ok && request.Function == "jobs.retry" && !c.Bool("async") {
-			return watch(ctx, c, master, printer, started.Text("jid"), false)
+			return execcmd.Watch(ctx, c, master, printer, started.Text("jid"), false)
 		}
 		if request.Function == "manage.inventory" && printer.Format == "" {
 			printer.Format = "yaml" // It is to be saved as a file.
@@ -68,26 +69,9 @@ func run(c *urfave.Context) error {
 	})
 }
 
-func seconds(amount float64) time.Duration { return time.Duration(amount * float64(time.Second)) }
-
-// withMaster runs an operator's command with its connection and printer.
-func withMaster(c *urfave.Context, command func(*config.Master, *client.Client, *cli.Printer) error) error {
-	cli.SpendMemoryOnSpeed()
-	cfg, err := cli.LoadMaster(c)
-	if err != nil {
-		return err
-	}
-	log := cli.NewLogger(&cfg.Common, c.App.ErrWriter, c.IsSet("log-file"))
-	log.Debug("connecting to the master", "config", cfg.Dir, "interface", cfg.Interface, "port", cfg.RetPort)
-	master, err := client.Dial(c.Context, cfg)
-	if err != nil {
-		return err
-	}
-	defer master.Close()
-	printer, err := cli.NewPrinter(c, &cfg.Common)
-	if err != nil {
-		return err
-	}
-	defer printer.Close()
-	return command(cfg, master, printer)
+// watched gives the job of a call of jobs.watch, which the command follows by itself so as to show each answer at once.
+func watched(request call.Request) (id string, ok bool) {
+	var f runners.WatchJob
+	ok = request.Function == "jobs.watch" && args.Bind(&f, request.Args, request.Kwargs) == nil
+	return string(f.ID), ok
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/cli"
+	"github.com/natron-cm/natron/internal/cli/execcmd"
 	"github.com/natron-cm/natron/internal/cli/output"
 	"github.com/natron-cm/natron/internal/client"
 	"github.com/natron-cm/natron/internal/config"
@@ -35,7 +36,7 @@ func status(c *urfave.Context) error {
 	if c.Args().Present() {
 		request.Kwargs = value.MapOf("tgt", strings.Join(c.Args().Slice(), " "), "tgt_type", "compound")
 	}
-	return withMaster(c, func(_ *config.Master, master *client.Client, printer *cli.Printer) error {
+	return execcmd.WithMaster(c, func(_ *config.Master, master *client.Client, printer *cli.Printer) error {
 		result, err := master.Run(c.Context, request)
 		fleet, ok := result.Value.(*value.Map)
 		switch {
