@@ -64,7 +64,8 @@ func testSysctl(t *testing.T, h *debian.Host) {
 	h.Conform("net.ipv4.ip_default_ttl: {sysctl.present: [value: 77]}")
 	h.Refuses("net.ipv4.ip_default_ttl: {sysctl.present: [value: 999]}", "invalid argument")
 	h.Refuses("net.ipv4.nosuch: {sysctl.present: [value: 1]}", "does not exist")
-	h.Expect("grep -v '^#' /etc/sysctl.d/99-salt.conf", "net.ipv4.ip_default_ttl = 77")
+	h.Expect("grep -v '^#' /etc/sysctl.d/99-salt.conf", "net.ipv4.ip_default_ttl = 999\nnet.ipv4.nosuch = 1")
+	h.Conform("net.ipv4.ip_default_ttl: {sysctl.present: [value: 77]}")
 	expectCalls(t, h, map[string]string{"sysctl.get net.ipv4.ip_default_ttl": `"77"`, "sysctl.persist net.ipv4.ip_default_ttl 77": `"Already set"`})
 }
 

@@ -89,9 +89,9 @@ func DefaultConfig(h host.Reader) string {
 	return "/etc/sysctl.conf"
 }
 
-// Persist is Assign, and then keeps the value in a file, so one that the kernel refuses is never kept.
-// A tunable in FreeBSD's loader.conf is only kept.
-func (p Parameter) Persist(ctx context.Context, h host.Reader, text, config string) (changes conf.Changes, err error) {
+// Persist keeps the value in a file and then is Assign, so as in Salt it is kept for the next boot even if this kernel refuses it.
+// For a parameter that the kernel lacks, the changes come with an error that is host.IsAbsent. A tunable in FreeBSD's loader.conf is only kept.
+func (p Parameter) Persist(ctx context.Context, h host.Reader, text, config string) (conf.Changes, error) {
 	config, line := cmp.Or(config, DefaultConfig(h)), string(p)+" = "+text
 	tunable := isFreeBSD(h) && strings.HasPrefix(config, loaderConf)
 	if tunable || isFreeBSD(h) && strings.ContainsAny(text, " \t#") {
@@ -99,10 +99,7 @@ func (p Parameter) Persist(ctx context.Context, h host.Reader, text, config stri
 	} else if isFreeBSD(h) {
 		line = string(p) + "=" + text
 	}
-	if err = cmp.Or(p.check(), conf.CheckLine("value", text)); err == nil && !tunable {
-		changes, err = p.Assign(ctx, h, text)
-	}
-	if err != nil {
+	if err := cmp.Or(p.check(), conf.CheckLine("value", text)); err != nil {
 		return nil, err
 	}
 	kept, err := conf.Edit(h, config, func(lines []string) []string {
@@ -111,7 +108,11 @@ func (p Parameter) Persist(ctx context.Context, h host.Reader, text, config stri
 		}
 		return conf.Assign(lines, line)
 	})
-	return append(changes, kept...), err
+	if err != nil || tunable {
+		return kept, err
+	}
+	now, err := p.Assign(ctx, h, text)
+	return append(kept, now...), err
 }
 
 // Parameters returns those of the running kernel, or those that a file sets.

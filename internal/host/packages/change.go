@@ -257,13 +257,19 @@ func (m Manager) Upgrade(ctx context.Context, w host.Writer, dist bool, o Option
 
 // SetHeld holds packages at their versions, or lets them go.
 func (m Manager) SetHeld(ctx context.Context, w host.Writer, names []string, held bool) error {
-	switch {
-	case len(names) == 0:
-		return nil
-	case held:
-		return m.run(ctx, w.Run, hold, named(names), Options{})
+	op, together := unhold, max(len(names), 1)
+	if held {
+		op = hold
 	}
-	return m.run(ctx, w.Run, unhold, named(names), Options{})
+	if m.p == (freeBSD{}) { // Older releases of pkg lock take one name.
+		together = 1
+	}
+	for some := range slices.Chunk(names, together) {
+		if err := m.run(ctx, w.Run, op, named(some), Options{}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // HoldResult describes, as Salt's pkg.hold and pkg.unhold do, a package's hold being set or found set.

@@ -158,11 +158,12 @@ func (rc) status(ctx context.Context, h host.Reader, s Service) (Status, error) 
 	return scriptStatus(ctx, h, s, exists, "service", s.Name, "onestatus")
 }
 
-// variable finds the setting that enables a service, which need not be named after it. Some have none.
+// variable finds the setting that enables a service, which need not be named after it. Some have none,
+// and one with profiles also prints lines such as "===> apache24 profile: a".
 func (rc) variable(ctx context.Context, h host.Reader, name string) (variable, setting string, err error) {
 	result, err := h.Query(ctx, command.Tool("service", name, "rcvar"))
 	for line := range strings.Lines(result.Stdout) {
-		if variable, setting, found := strings.Cut(strings.TrimSpace(line), "="); found && !strings.HasPrefix(variable, "#") {
+		if variable, setting, found := strings.Cut(strings.TrimSpace(line), "="); found && variable != "" && !strings.ContainsAny(variable, "# ") {
 			return variable, strings.ToUpper(strings.Trim(setting, `"`)), err
 		}
 	}
@@ -196,5 +197,6 @@ func (r rc) do(ctx context.Context, w host.Writer, s Service, verb Verb) error {
 	} else if variable == "" {
 		return fmt.Errorf("service %s has no rcvar to set", s.Name)
 	}
-	return w.Do(ctx, command.Tool("sysrc", variable+map[Verb]string{Enable: "=YES", Disable: "=NO"}[verb]))
+	// With -s, sysrc also edits the service's files in rc.conf.d, which override rc.conf.
+	return w.Do(ctx, command.Tool("sysrc", "-s", s.Name, variable+map[Verb]string{Enable: "=YES", Disable: "=NO"}[verb]))
 }

@@ -12,14 +12,14 @@ import (
 
 func TestFreeBSDServicesAreEnabledByTheirOwnVariable(t *testing.T) {
 	rcvar := func(setting string) commandtest.Exchange {
-		return commandtest.Exchange{Command: "service mysql-server rcvar", Stdout: "# mysql\n#\nmysql_enable=\"" + setting + "\"\n#   (default: \"\")\n"}
+		return commandtest.Exchange{Command: "service mysql-server rcvar", Stdout: "===> mysql profile: a\n# mysql\n#\nmysql_enable=\"" + setting + "\"\n#   (default: \"\")\n"}
 	}
 	w := host.New(host.Platform{Kernel: "FreeBSD"}, commandtest.Expect(t, []commandtest.Exchange{
 		{Command: "service mysql-server onestatus", Stdout: "mysql is not running.\n", Code: 1},
 		rcvar("NO"),
 		{Command: "service mysql-server onestart"},
 		rcvar("NO"),
-		{Command: "sysrc mysql_enable=YES"},
+		{Command: "sysrc -s mysql-server mysql_enable=YES"},
 		{Command: "pgrep -f -- mysqld", Stdout: "812\n"},
 		rcvar("yes"),
 	}...))

@@ -21,17 +21,20 @@ type file struct {
 	owner  *accounts.User // Nil for the system's own file.
 	exists bool
 	lines  []string // Without their \n.
+	// attributes are those that it has, or will get.
+	attributes files.Attributes
 }
 
 // open reads a user's file, whose name may hold sshd's %h, %u and %U and be relative to the home
 // folder, or with no user the system's. It refuses a link that leads out of what the user owns.
 func open(ctx context.Context, h host.Reader, user, name string) (f file, err error) {
+	f.attributes.Mode = new(fs.FileMode(0o644))
 	if user != "" {
 		owner, err := accounts.RequireUser(ctx, h, user)
 		if err != nil {
 			return f, err
 		}
-		f.owner = &owner
+		f.owner, f.attributes = &owner, files.Attributes{UID: &owner.UID, GID: &owner.GID, Mode: new(fs.FileMode(0o600))}
 		name = strings.NewReplacer("%%", "%", "%h", owner.Home, "%u", owner.Name, "%U", fmt.Sprint(owner.UID)).Replace(name)
 		if !filepath.IsAbs(name) {
 			name = filepath.Join(owner.Home, name)
@@ -56,7 +59,7 @@ func open(ctx context.Context, h host.Reader, user, name string) (f file, err er
 	for line := range strings.Lines(string(text)) {
 		f.lines = append(f.lines, strings.TrimSuffix(line, "\n"))
 	}
-	f.exists = true
+	f.exists, f.attributes = true, info.Attributes()
 	return f, err
 }
 
@@ -67,16 +70,11 @@ type Savable interface {
 
 // Save returns the change that writes the file as edited. A new one is private to its user.
 func (f *file) Save(h host.Reader) (files.Change, error) {
-	text := strings.Join(f.lines, "\n")
-	if len(f.lines) > 0 {
-		text += "\n"
-	}
 	if f.exists {
-		return files.Put(f.path, files.Text(text), files.Attributes{}), nil
+		return files.Put(f.path, textOf(f.lines), files.Attributes{}), nil
 	}
-	folder, own := files.Attributes{Mode: new(fs.FileMode(0o755))}, files.Attributes{Mode: new(fs.FileMode(0o644))}
+	folder, own := files.Attributes{Mode: new(fs.FileMode(0o755))}, f.attributes
 	if f.owner != nil {
-		own = files.Attributes{UID: &f.owner.UID, GID: &f.owner.GID, Mode: new(fs.FileMode(0o600))}
 		home, err := files.Resolve(h, f.owner.Home)
 		if err != nil {
 			return files.Change{}, err
@@ -93,5 +91,12 @@ func (f *file) Save(h host.Reader) (files.Change, error) {
 	parent := filepath.Dir(f.path)
 	return files.Sequence(
 		files.MkdirAll(filepath.Dir(parent), files.Attributes{Mode: new(fs.FileMode(0o755))}),
-		files.MkdirAll(parent, folder), files.Put(f.path, files.Text(text), own)), nil
+		files.MkdirAll(parent, folder), files.Put(f.path, textOf(f.lines), own)), nil
+}
+
+func textOf(lines []string) files.Content {
+	if len(lines) == 0 {
+		return files.Content{}
+	}
+	return files.Text(strings.Join(lines, "\n") + "\n")
 }

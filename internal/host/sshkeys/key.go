@@ -54,6 +54,20 @@ func FullType(enc string) string {
 	return enc
 }
 
+// parseHostKey is ParseKey, but as Salt does it also takes a placeholder: one word that is no key, which ssh passes over.
+func parseHostKey(data, enc string) (Key, error) {
+	key, err := ParseKey(data, enc)
+	if err != nil && isType(FullType(enc)) && data != "" && !strings.ContainsFunc(data, func(c rune) bool { return c <= ' ' || c > '~' }) {
+		return Key{Type: FullType(enc), Data: data}, nil
+	}
+	return key, err
+}
+
+func (k Key) isPlaceholder() bool {
+	_, err := base64.StdEncoding.DecodeString(k.Data)
+	return err != nil
+}
+
 func isType(word string) bool {
 	family, _, found := strings.Cut(strings.TrimPrefix(word, "sk-"), "-")
 	return found && (family == "ssh" || family == "ecdsa" || family == "rsa") &&

@@ -15,6 +15,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/argv"
+	"github.com/natron-cm/natron/internal/host/files"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -55,11 +56,15 @@ func Describe(keys []HostKey, hashType string) (value.Value, error) {
 	}
 	list := value.NewList()
 	for _, k := range keys {
-		fingerprint, err := k.Fingerprint(hashType)
-		if err != nil {
-			return nil, err
+		described := value.MapOf("hostname", k.Hosts, "key", k.Data, "enc", k.Type)
+		if !k.isPlaceholder() {
+			fingerprint, err := k.Fingerprint(hashType)
+			if err != nil {
+				return nil, err
+			}
+			described.Set("fingerprint", fingerprint)
 		}
-		list.Append(value.MapOf("hostname", k.Hosts, "key", k.Data, "enc", k.Type, "fingerprint", fingerprint))
+		list.Append(described)
 	}
 	return list, nil
 }
@@ -70,7 +75,7 @@ func hostKeyOn(line string) (HostKey, bool) {
 	if len(fields) < 3 || strings.ContainsAny(fields[0][:1], "#@") {
 		return HostKey{}, false
 	}
-	key, err := ParseKey(fields[2], fields[1])
+	key, err := parseHostKey(fields[2], fields[1])
 	return HostKey{fields[0], key}, err == nil
 }
 
@@ -100,7 +105,18 @@ func (k HostKey) Hashed() HostKey {
 // Known is a known_hosts file, to be edited and then saved.
 type Known struct {
 	file
-	Name string // As it was asked for.
+	Name     string   // As it was asked for.
+	unhashed []string // The lines before a given key's name was hashed.
+}
+
+// Save returns the change that writes the file. Salt hashes a given key's name with
+// ssh-keygen -H, and so leaves the text from before that in a file that ends in .old.
+func (k *Known) Save(h host.Reader) (files.Change, error) {
+	change, err := k.file.Save(h)
+	if err != nil || k.unhashed == nil {
+		return change, err
+	}
+	return files.Sequence(change, files.Put(k.path+".old", textOf(k.unhashed), k.attributes)), nil
 }
 
 // OpenKnown reads a user's file, or with no user the system's. config, if set, names another.
@@ -110,7 +126,7 @@ func OpenKnown(ctx context.Context, h host.Reader, user, config string) (*Known,
 	}
 	config = cmp.Or(config, ".ssh/known_hosts")
 	f, err := open(ctx, h, user, config)
-	return &Known{f, config}, err
+	return &Known{file: f, Name: config}, err
 }
 
 // Find lists the keys that are under the server's own name, in clear or hashed.
@@ -140,7 +156,7 @@ func (k *Known) Remove(server Server, keyType string) {
 	k.lines = kept
 }
 
-func (k *Known) add(key HostKey) { k.lines = append(k.lines, key.Hosts+" "+key.Type+" "+key.Data) }
+func (k HostKey) line() string { return k.Hosts + " " + k.Type + " " + k.Data }
 
 // Scan asks a server for its keys, or for the one of a type. timeout is in seconds.
 func Scan(ctx context.Context, h host.Reader, server Server, keyType string, timeout int) (keys []HostKey, err error) {
@@ -174,11 +190,21 @@ type Pin struct {
 	Timeout     int    `arg:"timeout" default:"5"`             // Seconds to wait for the server.
 }
 
+// given reads the pin's own key, which may come with its type and a comment.
+func (p Pin) given() (Key, error) {
+	if g, err := ParseGrant(p.Key, Grant{Key: Key{Type: p.Type}}); err == nil {
+		return g.Key, nil
+	}
+	return parseHostKey(p.Key, p.Type)
+}
+
 // matching returns those of keys that the pin allows.
 func (p Pin) matching(keys []HostKey) (matching []HostKey, err error) {
 	for _, k := range keys {
 		matches := p.Key == "" || k.Data == p.Key
 		switch {
+		case k.isPlaceholder():
+			matches = k.Data == p.Key && p.Fingerprint == ""
 		case p.Fingerprint != "":
 			if matches, err = k.HasFingerprint(p.Fingerprint, p.HashType); err != nil {
 				return nil, err
@@ -202,11 +228,11 @@ func (k *Known) Set(ctx context.Context, h host.Reader, server Server, p Pin) (*
 		return nil, err
 	}
 	if p.Key != "" {
-		g, err := ParseGrant(p.Key, Grant{Key: Key{Type: p.Type}})
+		key, err := p.given()
 		if err != nil {
 			return nil, err
 		}
-		p.Key, added = g.Data, []HostKey{{server.String(), g.Key}}
+		p.Key, added = key.Data, []HostKey{{server.String(), key}}
 		if agreeing, err := p.matching(added); len(agreeing) == 0 {
 			return nil, cmp.Or(err, errors.New(`"fingerprint" is not that of "key"`))
 		}
@@ -227,7 +253,10 @@ func (k *Known) Set(ctx context.Context, h host.Reader, server Server, p Pin) (*
 		if k.Remove(server, key.Type); p.Hashed {
 			added[i] = key.Hashed()
 		}
-		k.add(added[i])
+		if p.Hashed && p.Key != "" {
+			k.unhashed = append(slices.Clone(k.lines), key.line())
+		}
+		k.lines = append(k.lines, added[i].line())
 	}
 	from, fromErr := Describe(before, p.HashType)
 	to, err := Describe(added, p.HashType)

@@ -1,6 +1,7 @@
 package sysconf
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -74,6 +75,8 @@ func (f SysctlPersist) Run(ctx context.Context, _ *call.Scope, h host.Writer) (v
 	changes, err := kernel.Parameter(f.Name).Persist(ctx, h.Reader, f.Value, f.Config)
 	if len(changes) == 0 {
 		return "Already set", err
+	} else if host.IsAbsent(err) {
+		return nil, cmp.Or(changes.Apply(ctx, h), err)
 	}
 	return answering(ctx, h, "Updated")(changes, err)
 }

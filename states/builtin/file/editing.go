@@ -3,6 +3,8 @@ package file
 import (
 	"context"
 	"fmt"
+	"io/fs"
+	"os"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/host"
@@ -39,6 +41,9 @@ type Editing struct {
 	// Raw lets Change see CRLF line ends and a byte order mark.
 	Raw    bool
 	Change func(text string) (string, error)
+
+	// backupKeepsOwner is for blockreplace. Salt's other edits leave their backup to the minion's account.
+	backupKeepsOwner bool
 
 	owner      Owner
 	attributes files.Attributes
@@ -111,9 +116,17 @@ func (e Editing) rewrite(ctx context.Context, h host.Reader, p *placement, befor
 		p.info, u.preview = ownFile(), value.MapOf("new", e.Name)
 		prepare, err = parentsOf(h, p.path, e.Missing == CreateWithParents, files.Attributes{})
 	} else if e.Backup != "" {
-		prepare = files.Put(p.path+string(e.Backup), before, p.info.Attributes())
+		prepare = files.Put(p.path+string(e.Backup), before, e.backupAttributes(p.info))
 	}
 	u.described = e.owner.describe(value.MapOf("diff", diff), e.attributes.Differing(p.info))
 	u.change = files.Sequence(prepare, files.Put(p.path, after, e.attributes))
 	return u, err
+}
+
+func (e Editing) backupAttributes(original files.Info) files.Attributes {
+	if !e.backupKeepsOwner && os.Geteuid() == 0 && (original.UID != 0 || original.GID != os.Getegid()) {
+		original.UID, original.GID = 0, os.Getegid()
+		original.Mode &^= fs.ModeSetuid | fs.ModeSetgid // Or a user's script would become one that runs as root.
+	}
+	return original.Attributes()
 }

@@ -112,7 +112,7 @@ func (s Blockreplace) Plan(ctx context.Context, env states.Env) (states.Plan, er
 		Start: s.MarkerStart, End: s.MarkerEnd, Content: strings.Join(parts, "\n") + strings.Join(sourced, ""),
 		Newline: s.AppendNewline, Fallback: s.Fallback, Before: s.InsertBeforeMatch, After: s.InsertAfterMatch,
 	}
-	return Editing{Name: s.Name, Backup: s.Backup, HideDiff: !s.ShowChanges, Change: block.Apply}.Plan(ctx, env.Scope)
+	return Editing{Name: s.Name, Backup: s.Backup, HideDiff: !s.ShowChanges, Change: block.Apply, backupKeepsOwner: true}.Plan(ctx, env.Scope)
 }
 
 // Keyvalue sets values in a file whose lines are a key, a separator and a value.

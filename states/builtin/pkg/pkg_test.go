@@ -92,6 +92,16 @@ func TestFreeBSD(t *testing.T) {
 		"{'nginx': {'old': '', 'new': '1.26.2_9,3'}}", "{}", "{'nginx': {'old': '1.26.2_9,3', 'new': ''}}")
 }
 
+func TestFreeBSDLocksOnePackageAtATime(t *testing.T) {
+	const list = "pkg query -a %n %v %o %k"
+	h := scripted(t, "FreeBSD", "amd64", exchanges{
+		{Command: list, Stdout: "a 1 www/a 0\nb 1 www/b 0\n"}, {Command: "pkg lock -y a"}, {Command: "pkg lock -y b"},
+	})
+	if r := h.Apply("x: {pkg.installed: [pkgs: [a, b], hold: True]}")[0]; r.Changes.Len() != 2 {
+		t.Errorf("got %s", statetest.Describe(r))
+	}
+}
+
 func TestYumDowngradesWithACommandOfItsOwn(t *testing.T) {
 	const list = `rpm -qa --queryformat %{NAME} %{ARCH} %{EPOCHNUM}:%{VERSION}-%{RELEASE}\n`
 	h := scripted(t, "RedHat", "x86_64", exchanges{

@@ -40,6 +40,14 @@ func TestEditsLeaveOtherLinesAlone(t *testing.T) {
 			"a new host key replaces only that host's", "ssh_known_hosts.present", "name: web, key: <B>, hash_known_hosts: False",
 			"db,web ssh-ed25519 <A>\n@revoked web ssh-ed25519 <A>\n", "db ssh-ed25519 <A>\n@revoked web ssh-ed25519 <A>\nweb ssh-ed25519 <B>\n",
 		},
+		{
+			"a placeholder is written as it is", "ssh_known_hosts.present", "name: web, key: PUBLICKEY, enc: ssh-rsa, hash_known_hosts: False",
+			"", "web ssh-rsa PUBLICKEY\n",
+		},
+		{
+			"a key replaces a placeholder", "ssh_known_hosts.present", "name: web, key: <B>, hash_known_hosts: False",
+			"web ssh-ed25519 TO_DO\n", "web ssh-ed25519 <B>\n",
+		},
 		{"a port is part of the name", "ssh_known_hosts.absent", "name: web, port: 2222", "web ssh-ed25519 <A>\n[web]:2222 ssh-ed25519 <B>\n", "web ssh-ed25519 <A>\n"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -67,5 +75,29 @@ func TestBadKeysAreRefused(t *testing.T) {
 		if r := h.Apply(state(t, "ssh_auth.present", arguments))[0]; r.Status != engine.Failed || !strings.Contains(r.Comment, want) {
 			t.Errorf("%s gave %s", arguments, statetest.Describe(r))
 		}
+	}
+}
+
+func TestAPlaceholderCannotAddALineOrAField(t *testing.T) {
+	for _, arguments := range []string{
+		`key: "KEY\nevil ssh-ed25519 <B>", enc: rsa`, `key: "TO_DO\r", enc: rsa`, `key: "TO_DO <B>", enc: rsa`, `key: "TO_DO\0", enc: rsa`,
+		`key: PUBLICKEY, enc: "ssh-rsa <B>"`, `key: PUBLICKEY, enc: rsa, fingerprint: "SHA256:x"`,
+	} {
+		h := statetest.New(t, nil, Types())
+		r := h.Apply(state(t, "ssh_known_hosts.present", "name: web, "+arguments))[0]
+		if _, err := os.Stat(h.Work + "/keys"); r.Status != engine.Failed || err == nil {
+			t.Errorf("%s gave %s", arguments, statetest.Describe(r))
+		}
+	}
+}
+
+func TestHashingAGivenKeysNameLeavesTheOldFile(t *testing.T) {
+	h := statetest.New(t, nil, Types())
+	h.Conform(state(t, "ssh_known_hosts.present", "name: web, key: PUBLICKEY, enc: ssh-rsa"))
+	hashed, _ := os.ReadFile(h.Work + "/keys")
+	old, _ := os.ReadFile(h.Work + "/keys.old")
+	info, err := os.Stat(h.Work + "/keys.old")
+	if !strings.HasPrefix(string(hashed), "|1|") || string(old) != "web ssh-rsa PUBLICKEY\n" || err != nil || info.Mode() != 0o600 {
+		t.Errorf("got %q, and %q with %v (%v)", hashed, old, info, err)
 	}
 }

@@ -21,6 +21,11 @@ type SysctlPresent struct {
 func (s SysctlPresent) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
 	text := value.Str(s.Value)
 	changes, err := kernel.Parameter(s.Name).Persist(ctx, env.Host, text, s.Config)
+	if host.IsAbsent(err) {
+		plan := states.Plan{Failure: err}
+		add(&plan, nil, changes)
+		return plan, nil
+	}
 	w := wording{"Sysctl value %[1]s = %[2]s is already set", "Sysctl option %[1]s set to be changed to %[2]s", "Updated sysctl value %[1]s = %[2]s"}
 	return w.about(s.Name, text).plan(value.MapOf(s.Name, s.Value), changes), err
 }

@@ -60,7 +60,11 @@ func TestScriptedTools(t *testing.T) {
 		},
 		{
 			"FreeBSD", "a.b: {sysctl.present: [value: 9, config: @WORK@/file]}",
-			exchanges{{Command: "sysctl -n a.b", Code: 1, Stderr: "sysctl: unknown oid 'a.b'"}}, "does not exist", "",
+			exchanges{{Command: "sysctl -n a.b", Code: 1, Stderr: "sysctl: unknown oid 'a.b'"}}, "does not exist", "a.b=9\n",
+		},
+		{
+			"FreeBSD", "a.b: {sysctl.present: [value: 9, config: @WORK@/file]}",
+			exchanges{ran("sysctl -n a.b", "8\n"), {Command: "sysctl a.b=9", Code: 1, Stderr: "sysctl: oid 'a.b' is read only"}}, "read only", "a.b=9\n",
 		},
 		{
 			"FreeBSD", "sshd_enable: {sysrc.managed: [value: YES]}",
