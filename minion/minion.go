@@ -38,19 +38,30 @@ func Run(ctx context.Context, cfg *config.Minion, log *slog.Logger) error {
 	defer background.Wait()
 	defer stop()
 	background.Go(func() { trimmer.Run(trimming) })
-	return RunShared(ctx, cfg, log, trimmer.Busy)
+	jobs := newLedger()
+	ctx, retire := context.WithCancel(ctx)
+	defer retire()
+	background.Go(func() {
+		awaitRetirement(ctx, jobs, log)
+		retire()
+	})
+	return run(ctx, cfg, log, jobs, trimmer.Busy)
 }
 
 // RunShared is Run for a minion that does not have the process to itself. It calls busy as any work begins.
 func RunShared(ctx context.Context, cfg *config.Minion, log *slog.Logger, busy func() (done func())) error {
-	err := serve(ctx, cfg, log, busy)
+	return run(ctx, cfg, log, newLedger(), busy)
+}
+
+func run(ctx context.Context, cfg *config.Minion, log *slog.Logger, jobs *ledger, busy func() (done func())) error {
+	err := serve(ctx, cfg, log, jobs, busy)
 	if ctx.Err() != nil {
 		return nil //nolint:nilerr // Being stopped while waiting to be accepted is no failure.
 	}
 	return err
 }
 
-func serve(ctx context.Context, cfg *config.Minion, log *slog.Logger, busy func() (done func())) error {
+func serve(ctx context.Context, cfg *config.Minion, log *slog.Logger, jobs *ledger, busy func() (done func())) error {
 	h, err := newHost(ctx, cfg, log)
 	if err != nil {
 		return err
@@ -58,7 +69,7 @@ func serve(ctx context.Context, cfg *config.Minion, log *slog.Logger, busy func(
 	if err := checkDuties(h); err != nil {
 		return err
 	}
-	d := &daemon{ledger: newLedger(), busy: busy}
+	d := &daemon{ledger: jobs, busy: busy}
 	var left []*spool.Entry
 	if d.spool, left, err = spool.Open(ctx, filepath.Join(cfg.CacheDir, "spool"), log); err != nil {
 		return err

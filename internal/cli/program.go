@@ -25,7 +25,8 @@ import (
 type Program struct {
 	Name, Usage, Description string
 	Commands                 []*urfave.Command
-	Default                  string // The command that runs if none is named.
+	Default                  string               // The command that runs if none is named.
+	Completers               map[string]Completer // By command, for those whose operands are not files.
 }
 
 // Streams are a command's standard input, output and error.
@@ -45,7 +46,11 @@ func (p Program) Main() int {
 
 // Run runs a command line, whose first word is the program's name, and returns its exit code.
 func (p Program) Run(ctx context.Context, argv []string, streams Streams) int {
-	name, command, words := p.choose(strings.TrimSuffix(filepath.Base(argv[0]), ".exe"), argv[1:])
+	startedAs := strings.TrimSuffix(filepath.Base(argv[0]), ".exe")
+	if len(argv) > 2 && argv[1] == completeWord {
+		return report(ctx, streams.Err, startedAs, p.complete(ctx, startedAs, argv[2:], streams.Out))
+	}
+	name, command, words := p.choose(startedAs, argv[1:])
 	app := &urfave.App{
 		Name: name, HelpName: name, Usage: command.Usage, ArgsUsage: command.ArgsUsage, Args: command.ArgsUsage != "",
 		Description: command.Description, Commands: command.Subcommands, HideHelpCommand: true, HideVersion: true,

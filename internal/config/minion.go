@@ -110,7 +110,7 @@ func checkPort(given *value.Map, key string, port int) error {
 
 func (m *Minion) detectID(fullName func() string) error {
 	if m.KeepID {
-		path := filepath.Join(m.RootDir, thisLayout().config, "minion_id")
+		path := filepath.Join(thisLayout().configUnder(m.RootDir), "minion_id")
 		data, err := os.ReadFile(path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err

@@ -83,7 +83,7 @@ func (s *settings) resolvePaths(defaults *value.Map) error {
 		return err
 	}
 	defaults.Set("root_dir", root)
-	defaults.Set("pki_dir", filepath.Join(usual.config, "pki", string(s.role)))
+	usual.placeData(defaults, s.role, root)
 	defaults.Set("file_roots", value.MapOf("base", filepath.Join(usual.served, "salt")))
 	defaults.Set("pillar_roots", value.MapOf("base", filepath.Join(usual.served, "pillar")))
 	rooted := []string{"cachedir", "pki_dir", "sock_dir", "pidfile", "log_file", "autosign_file", "autoreject_file", "autosign_grains_dir"}

@@ -51,7 +51,7 @@ func Obtain(ctx context.Context, cfg *config.Minion, log *slog.Logger, options O
 		return nil, err
 	}
 	id := &Identity{cfg: cfg, log: log, options: options, renewing: make(chan struct{}, 1)}
-	if err := id.load(); err != nil {
+	if err := id.load(loadKey); err != nil {
 		return nil, err
 	}
 	if g := id.current.Load(); g == nil || time.Now().After(g.cert.NotAfter) || !id.pins.pinned() {
@@ -62,13 +62,13 @@ func Obtain(ctx context.Context, cfg *config.Minion, log *slog.Logger, options O
 	return id, nil
 }
 
-func (id *Identity) load() (err error) {
+func (id *Identity) load(key func(*config.Minion) (*ecdsa.PrivateKey, error)) (err error) {
 	if id.cfg.JoinToken != "" {
 		if id.token, err = pki.ParseJoinToken(id.cfg.JoinToken); err != nil {
 			return err
 		}
 	}
-	if id.key, err = loadKey(id.cfg); err != nil {
+	if id.key, err = key(id.cfg); err != nil {
 		return err
 	}
 	if id.pins, err = loadPins(id.cfg, id.token); err != nil {

@@ -15,6 +15,7 @@ import (
 type pins struct {
 	path       string
 	configured map[string]pki.Fingerprint // By the setting that gives it.
+	readOnly   bool
 
 	mu   sync.Mutex
 	seen *x509.Certificate // The CA that the master had last; nil before first contact.
@@ -60,7 +61,7 @@ func (p *pins) verify(chain []*x509.Certificate) error {
 	if err := pki.VerifyMaster(chain, pki.FingerprintOf(pin.RawSubjectPublicKeyInfo)); err != nil {
 		return fmt.Errorf("%w; if the master was really replaced, remove %s and restart the minion", err, p.path)
 	}
-	if chain[1].Equal(p.seen) {
+	if p.readOnly || chain[1].Equal(p.seen) {
 		return nil
 	}
 	if err := pki.WriteCertificate(p.path, chain[1]); err != nil {

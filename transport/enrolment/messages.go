@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/pki"
@@ -49,6 +50,7 @@ type Answer struct {
 	Reason      string    `json:"reason,omitempty"`
 	Certificate []byte    `json:"certificate,omitempty"`
 	Names       pki.Names `json:"names,omitempty"` // What the master calls the certificate's facts.
+	Time        time.Time `json:"time"`            // By the master's clock.
 }
 
 // envelope ties a request to its key and its connection, so that one who has seen a minion's

@@ -1,0 +1,6 @@
+package minion
+
+import "os"
+
+// notifyOfRetirement has no signal to listen for.
+func notifyOfRetirement(chan<- os.Signal) {}
