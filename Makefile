@@ -8,7 +8,7 @@ RACE ?= $(shell command -v "$$($(GO) env CC)" >/dev/null 2>&1 && echo -race)
 # Property tests are repeatable; `make test SEED=0` draws a new seed.
 SEED ?= 1
 
-.PHONY: chaos build minion demo test test-hosts test-wine generate clean
+.PHONY: bench chaos build minion demo test test-hosts test-wine generate clean
 
 build: minion
 	$(BUILD) -o $(BIN)/natron ./cmd/natron
@@ -38,6 +38,11 @@ test-wine:
 
 chaos:
 	NATRON_CHAOS_MINIONS=200 NATRON_CHAOS_FAULTS=100 $(GO) test -count=1 -timeout 30m -v -run WhateverDies ./test/fleet
+
+# Linux only. SALT is the folder of Salt's commands, SUITES a list such as fleet,scale; BENCHFLAGS=-h lists the rest.
+bench: build
+	$(BUILD) -o $(BIN)/bench ./bench
+	$(BIN)/bench -bin '$(BIN)' -salt '$(SALT)' -suites '$(SUITES)' $(BENCHFLAGS)
 
 generate:
 	$(GO) generate ./...
