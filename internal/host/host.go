@@ -25,8 +25,9 @@ type Platform struct {
 
 // Defaults are what a state's runas and umask arguments ask of everything that it does.
 type Defaults struct {
-	RunAs string
-	Umask *fs.FileMode
+	RunAs    string
+	Password string // That user's, on Windows.
+	Umask    *fs.FileMode
 }
 
 // Reader looks at the host, for the length of one job.
@@ -51,6 +52,9 @@ func New(platform Platform, runner command.Runner) Writer {
 func (r Reader) Query(ctx context.Context, spec command.Spec) (command.Result, error) {
 	if spec.RunAs == "" {
 		spec.RunAs = r.Defaults.RunAs
+	}
+	if spec.Password == "" && (r.Defaults.RunAs == "" || r.Defaults.RunAs == spec.RunAs) {
+		spec.Password = r.Defaults.Password
 	}
 	if spec.Umask == nil {
 		spec.Umask = r.Defaults.Umask

@@ -65,7 +65,7 @@ func (r *run) skipUnfilled(ctx context.Context, t *task) {
 	r.bind(&trial, c.NameEntry, slices.DeleteFunc(slices.Clone(c.Args.Entries()), func(e value.Entry) bool { return HasSlot(e.Value) }))
 	needed := []string{"onlyif", "unless", "creates", "test", "failhard"}
 	if len(trial.Onlyif)+len(trial.Unless) > 0 {
-		needed = append(needed, "cwd", "env", "prepend_path", "runas", "saltenv", "shell", "timeout", "umask")
+		needed = append(needed, "cwd", "env", "prepend_path", "runas", "runas_password", "saltenv", "shell", "timeout", "umask")
 	}
 	if trial.outcome != nil || slices.ContainsFunc(needed, func(key string) bool { return HasSlot(c.Args.At(key)) }) {
 		return
@@ -91,8 +91,8 @@ func (r *run) bind(t *task, name value.Entry, arguments []value.Entry) {
 	if t.Saltenv != "" {
 		t.scope = t.scope.WithSaltenv(t.Saltenv)
 	}
-	if t.RunAs != "" || t.Umask != nil {
-		t.host.Defaults = host.Defaults{RunAs: t.RunAs, Umask: t.Umask.Umask()}
+	if t.RunAs != "" || t.RunAsPassword != "" || t.Umask != nil {
+		t.host.Defaults = host.Defaults{RunAs: t.RunAs, Password: string(t.RunAsPassword), Umask: t.Umask.Umask()}
 		t.scope = t.scope.WithHost(t.host)
 	}
 }

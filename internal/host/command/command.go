@@ -13,6 +13,7 @@ import (
 // Spec describes one program to run.
 type Spec struct {
 	Argv        []string // The program, found on the PATH that it will get, and its arguments.
+	RawArgs     string   // Windows: text for the end of the command line, as it is, for a program with quoting rules of its own.
 	Dir         string
 	Env         []string // KEY=value, laid over the inherited environment.
 	Unset       []string // Names to leave out of the inherited environment.
@@ -23,10 +24,13 @@ type Spec struct {
 	Tee         io.Writer // If set, also gets both outputs as they come, perhaps concurrently.
 	MergeStderr bool      // Standard error goes where standard output does.
 	RunAs       string    // The user to run as, with that user's groups, HOME and USER.
+	Password    string    // Windows: that user's password. Without one the program has no credentials for the network.
 	Group       string
 	Umask       *fs.FileMode
 	Timeout     time.Duration // When it passes, the whole process group is killed.
 	Background  bool          // Return once started, and discard the output.
+	CodePage    uint32        // Windows: the code page that cmd.exe runs in; UTF-8 if unset.
+	Undecoded   bool          // Windows: leave output that is not UTF-8 as it is.
 }
 
 // Tool is the Spec for a system tool whose output is parsed: it runs in the C locale.

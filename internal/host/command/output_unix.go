@@ -3,63 +3,24 @@
 package command
 
 import (
-	"errors"
-	"io"
 	"os"
-	"os/exec"
 	"syscall"
-	"time"
 )
 
 // pipeCapacity is the most that a pipe can hold, unless root has raised the limit.
 const pipeCapacity = 1 << 20
 
-// relayOutput carries a command's output to its writers, until finish is called after the command has ended.
-// Package exec would drop what is still in a pipe after outputGrace, which on an overloaded host can be all of it.
-func relayOutput(cmd *exec.Cmd, merged bool) (finish func() error, err error) {
-	var stops []func() error
-	var ends [][2]*os.File
-	finish = func() (err error) {
-		for _, end := range ends {
-			_, _ = end[0].SetReadDeadline(time.Now().Add(outputGrace)), end[1].Close() // They fail only if the relay has ended.
-		}
-		for _, stop := range stops {
-			err = errors.Join(err, stop())
-		}
-		return err
-	}
-	for _, output := range []*io.Writer{&cmd.Stdout, &cmd.Stderr} {
-		to := *output
-		if _, direct := to.(*os.File); to == nil || direct {
-			continue
-		}
-		from, into, err := os.Pipe()
-		if err != nil {
-			return nil, errors.Join(err, finish())
-		}
-		done := make(chan error, 1)
-		go func() { done <- relay(to, from) }()
-		ends, stops = append(ends, [2]*os.File{from, into}), append(stops, func() error { return <-done })
-		if *output = into; merged {
-			cmd.Stderr = into
-		}
-	}
-	return finish, nil
-}
+func outputPipe() (from, into *os.File, err error) { return os.Pipe() }
 
-func relay(to io.Writer, from *os.File) error {
-	defer from.Close()
-	if _, err := io.Copy(to, from); !errors.Is(err, os.ErrDeadlineExceeded) {
-		return err
-	}
-	raw, err := from.SyscallConn()
+// leftIn takes what a pipe holds, without waiting for more.
+func leftIn(pipe *os.File) ([]byte, error) {
+	raw, err := pipe.SyscallConn()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	rest, n := make([]byte, pipeCapacity), 0
-	if err := raw.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), rest) }); err != nil || n <= 0 {
-		return err // The pipe does not block, and is empty.
-	}
-	_, err = to.Write(rest[:n])
-	return err
+	err = raw.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), rest) }) // The pipe does not block.
+	return rest[:max(n, 0)], err
 }
+
+func decode(output string, _ Spec) string { return output }

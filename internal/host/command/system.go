@@ -44,7 +44,17 @@ func (System) Run(ctx context.Context, spec Spec) (Result, error) {
 		limited, cancel = context.WithTimeout(ctx, spec.Timeout)
 		defer cancel()
 	}
-	cmd, err := prepare(limited, spec)
+	child, err := launchOf(spec)
+	if err != nil {
+		return result, err
+	}
+	detached := false
+	defer func() {
+		if !detached {
+			child.close()
+		}
+	}()
+	cmd, err := prepare(limited, spec, child)
 	if err != nil {
 		return result, err
 	}
@@ -65,17 +75,18 @@ func (System) Run(ctx context.Context, spec Spec) (Result, error) {
 	if err != nil {
 		return result, err
 	}
-	if err := cmd.Start(); err != nil {
+	if err := child.start(cmd); err != nil {
 		_ = finish()
 		return result, fmt.Errorf("cannot start %s: %w", result.Program, err)
 	}
 	result.PID = cmd.Process.Pid
 	if spec.Background {
-		go reap(cmd, spec.Timeout)
+		detached = true
+		go reap(cmd, child, spec.Timeout)
 		return result, nil
 	}
 	err = cmp.Or(cmd.Wait(), finish())
-	result.Code, result.Stdout, result.Stderr = exitCode(cmd.ProcessState), stdout.text(), stderr.text()
+	result.Code, result.Stdout, result.Stderr = exitCode(cmd.ProcessState), decode(stdout.text(), spec), decode(stderr.text(), spec)
 	switch {
 	case ctx.Err() != nil:
 		return result, context.Cause(ctx)
@@ -88,31 +99,29 @@ func (System) Run(ctx context.Context, spec Spec) (Result, error) {
 }
 
 // reap waits for a background program, which by request outlives its job.
-func reap(cmd *exec.Cmd, timeout time.Duration) {
+func reap(cmd *exec.Cmd, child *launch, timeout time.Duration) {
+	defer child.close()
 	if timeout > 0 {
 		defer time.AfterFunc(timeout, func() { _ = cmd.Cancel() }).Stop()
 	}
 	_ = cmd.Wait()
 }
 
-func prepare(ctx context.Context, spec Spec) (*exec.Cmd, error) {
+func prepare(ctx context.Context, spec Spec, child *launch) (*exec.Cmd, error) {
 	if spec.Dir != "" {
 		if _, err := os.Stat(spec.Dir); err != nil {
 			return nil, fmt.Errorf("working folder: %w", err)
 		}
 	}
-	who, err := identityOf(spec)
-	if err != nil {
-		return nil, err
-	}
 	env := []string{"PATH=" + withSystemPath("")}
 	if !spec.CleanEnv {
-		env = slices.DeleteFunc(append(os.Environ(), "PATH="+withSystemPath(os.Getenv("PATH"))), func(pair string) bool {
+		inherited := child.environ()
+		env = slices.DeleteFunc(append(inherited, "PATH="+withSystemPath(lastValue(inherited, "PATH"))), func(pair string) bool {
 			name, _, _ := strings.Cut(pair, "=")
-			return slices.Contains(spec.Unset, name)
+			return slices.ContainsFunc(spec.Unset, func(unset string) bool { return sameVariable(unset, name) })
 		})
 	}
-	env = slices.Concat(env, who.env, spec.Env)
+	env = slices.Concat(env, child.env, spec.Env)
 	search := lastValue(env, "PATH")
 	if spec.PrependPath != "" {
 		search = spec.PrependPath + string(filepath.ListSeparator) + search
@@ -124,12 +133,12 @@ func prepare(ctx context.Context, spec Spec) (*exec.Cmd, error) {
 	}
 	cmd := exec.CommandContext(ctx, program, spec.Argv[1:]...)
 	cmd.Args[0], cmd.Dir, cmd.Env, cmd.Stdin, cmd.WaitDelay = spec.Argv[0], spec.Dir, env, spec.Stdin, outputGrace
-	return cmd, configure(cmd, spec, who)
+	return cmd, child.configure(cmd, spec)
 }
 
 func lastValue(env []string, key string) string {
 	for _, pair := range slices.Backward(env) {
-		if text, ok := strings.CutPrefix(pair, key+"="); ok {
+		if name, text, _ := strings.Cut(pair, "="); sameVariable(name, key) {
 			return text
 		}
 	}

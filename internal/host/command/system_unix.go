@@ -4,6 +4,7 @@ package command
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -30,14 +31,17 @@ func withSystemPath(search string) string {
 	return strings.Join(folders, ":")
 }
 
-// identity is who a program runs as.
-type identity struct {
+// launch is who a program runs as.
+type launch struct {
 	credential *syscall.Credential
 	env        []string
 }
 
-func identityOf(spec Spec) (identity, error) {
-	var who identity
+func launchOf(spec Spec) (*launch, error) {
+	who := &launch{}
+	if spec.RunAs != "" && spec.Password != "" {
+		return who, errors.New("a password for runas is only for Windows")
+	}
 	if spec.RunAs == "" && spec.Group == "" {
 		return who, nil
 	}
@@ -87,7 +91,13 @@ func numericIDs(texts ...string) ([]uint32, error) {
 	return ids, nil
 }
 
-func configure(cmd *exec.Cmd, spec Spec, who identity) error {
+func (*launch) environ() []string         { return os.Environ() }
+func (*launch) start(cmd *exec.Cmd) error { return cmd.Start() }
+func (*launch) close()                    {}
+
+func sameVariable(a, b string) bool { return a == b }
+
+func (who *launch) configure(cmd *exec.Cmd, spec Spec) error {
 	// A session of its own: no prompt can reach a terminal, and the group can be killed whole.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Credential: who.credential}
 	cmd.Cancel = func() error { return killTree(cmd.Process.Pid) }

@@ -23,7 +23,7 @@ func Encode(text, name, onError string) ([]byte, error) {
 	}
 	toByte := singleByteEncoding(key)
 	if toByte == nil {
-		return nil, fmt.Errorf("the encoding %s is not implemented: use a UTF, or a single-byte one such as latin-1 or cp1252", name)
+		return nil, unknownEncoding(name)
 	}
 	var data []byte
 	for _, c := range text {
@@ -44,6 +44,23 @@ func Encode(text, name, onError string) ([]byte, error) {
 		}
 	}
 	return data, nil
+}
+
+// Decode reads text in an encoding that has Python's name.
+func Decode(data, name string) (string, error) {
+	key := encodingKey(name)
+	if key == "" || key == "utf8" || key == "ascii" || key == "usascii" {
+		return data, nil
+	} else if wide := unicodeEncoding(key); wide != nil {
+		return wide.NewDecoder().String(data)
+	} else if table := singleByteTable(key); table != nil {
+		return table.NewDecoder().String(data)
+	}
+	return "", unknownEncoding(name)
+}
+
+func unknownEncoding(name string) error {
+	return fmt.Errorf("the encoding %s is not implemented: use a UTF, or a single-byte one such as latin-1 or cp1252", name)
 }
 
 func pythonEscape(c rune) string {
@@ -85,9 +102,16 @@ func unicodeEncoding(key string) encoding.Encoding {
 }
 
 func singleByteEncoding(key string) func(rune) (byte, bool) {
-	switch key {
-	case "ascii", "usascii":
+	if key == "ascii" || key == "usascii" {
 		return func(c rune) (byte, bool) { return byte(c), c < utf8.RuneSelf }
+	} else if table := singleByteTable(key); table != nil {
+		return table.EncodeRune
+	}
+	return nil
+}
+
+func singleByteTable(key string) *charmap.Charmap {
+	switch key {
 	case "latin1", "latin":
 		key = "iso88591"
 	case "latin2":
@@ -97,7 +121,7 @@ func singleByteEncoding(key string) func(rune) (byte, bool) {
 	}
 	for _, e := range charmap.All {
 		if table, ok := e.(*charmap.Charmap); ok && encodingKey(table.String()) == key {
-			return table.EncodeRune
+			return table
 		}
 	}
 	return nil

@@ -43,6 +43,9 @@ func Expect(t testing.TB, exchanges ...Exchange) *Script {
 func (s *Script) Run(_ context.Context, spec command.Spec) (command.Result, error) {
 	s.t.Helper()
 	got := Exchange{Command: strings.Join(spec.Argv, " ")}
+	if spec.RawArgs != "" {
+		got.Command += " " + spec.RawArgs
+	}
 	if spec.Stdin != nil {
 		input, err := io.ReadAll(spec.Stdin)
 		if err != nil {

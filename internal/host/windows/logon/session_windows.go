@@ -1,0 +1,148 @@
+package logon
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// Session is an account that is logged on, with its profile loaded.
+type Session struct {
+	Token   windows.Token
+	Environ []string // The account's own variables.
+	undo    []func()
+}
+
+// missingUser counts as fs.ErrNotExist, without speaking of a file.
+type missingUser string
+
+func (e missingUser) Error() string {
+	return "cannot run as user " + string(e) + ", which does not exist"
+}
+func (missingUser) Unwrap() error { return fs.ErrNotExist }
+
+// serviceAccounts gives the accounts that have no password, by SID and under the names that LogonUser takes in every language.
+func serviceAccounts() map[string]string {
+	return map[string]string{"S-1-5-18": "SYSTEM", "S-1-5-19": "LocalService", "S-1-5-20": "NetworkService"}
+}
+
+// Find returns the SID of a user, given as name, .\name, DOMAIN\name, name@domain or a SID.
+func Find(user string) (*windows.SID, error) {
+	bare := strings.ReplaceAll(strings.TrimPrefix(strings.ToUpper(user), `NT AUTHORITY\`), " ", "")
+	for sid, name := range serviceAccounts() {
+		if bare == strings.ToUpper(name) || bare == "LOCAL"+name {
+			return windows.StringToSid(sid)
+		}
+	}
+	if strings.HasPrefix(user, "S-1-") {
+		return windows.StringToSid(user)
+	}
+	name := user
+	if local, ok := strings.CutPrefix(user, `.\`); ok {
+		computer, err := windows.ComputerName()
+		if err != nil {
+			return nil, err
+		}
+		name = computer + `\` + local
+	}
+	sid, _, _, err := windows.LookupSID("", name)
+	if errors.Is(err, windows.ERROR_NONE_MAPPED) {
+		return nil, missingUser(user)
+	}
+	return sid, err
+}
+
+// Open logs a user on. With no password the session has no credentials for the network, and
+// is nil if the user is the one that this process runs as.
+func Open(user, password string) (*Session, error) {
+	sid, err := Find(user)
+	if err != nil {
+		return nil, err
+	}
+	self, err := windows.GetCurrentProcessToken().GetTokenUser()
+	if err != nil || password == "" && self.User.Sid.Equals(sid) {
+		return nil, err
+	}
+	s := &Session{}
+	if err := s.open(sid, password); err != nil {
+		s.Close()
+		return nil, fmt.Errorf("cannot log %s on: %w", user, err)
+	}
+	return s, nil
+}
+
+func (s *Session) open(sid *windows.SID, password string) error {
+	name, domain, _, err := sid.LookupAccount("")
+	if err != nil {
+		return err
+	}
+	var token windows.Token
+	if builtIn, ok := serviceAccounts()[sid.String()]; ok {
+		token, err = withPassword(builtIn, "NT AUTHORITY", "", serviceLogon)
+	} else if password == "" {
+		token, err = withoutPassword(name, domain)
+	} else if token, err = withPassword(name, domain, password, interactiveLogon); errors.Is(err, windows.ERROR_LOGON_TYPE_NOT_GRANTED) {
+		token, err = withPassword(name, domain, password, batchLogon)
+	}
+	if err != nil {
+		return err
+	}
+	defer token.Close()
+	// User Account Control gives an administrator a filtered token, with the full one linked to it.
+	full := token
+	if linked, err := token.GetLinkedToken(); err == nil {
+		defer linked.Close()
+		if linked.IsElevated() {
+			full = linked
+		}
+	}
+	err = windows.DuplicateTokenEx(full, windows.MAXIMUM_ALLOWED, nil, windows.SecurityImpersonation, windows.TokenPrimary, &s.Token)
+	if errors.Is(err, windows.ERROR_BAD_IMPERSONATION_LEVEL) {
+		return ErrNotSystem
+	} else if err != nil {
+		return err
+	}
+	s.undo = append(s.undo, func() { _ = s.Token.Close() })
+	if err := s.loadProfile(name); err != nil {
+		return fmt.Errorf("loading the profile: %w", err)
+	}
+	if err := s.shareDesktop(sid); err != nil {
+		return fmt.Errorf("opening the desktop to it: %w", err)
+	}
+	s.Environ, err = s.Token.Environ(false)
+	return err
+}
+
+// Close logs the user off.
+func (s *Session) Close() {
+	for _, undo := range slices.Backward(s.undo) {
+		undo()
+	}
+}
+
+// loadProfile gives the user a home folder and HKEY_CURRENT_USER.
+func (s *Session) loadProfile(name string) (err error) {
+	const noUI = 1
+	var info struct { // PROFILEINFOW
+		size, flags uint32
+		user        *uint16
+		_           [4]*uint16
+		hive        uintptr
+	}
+	info.size, info.flags = uint32(unsafe.Sizeof(info)), noUI
+	if info.user, err = windows.UTF16PtrFromString(name); err != nil {
+		return err
+	}
+	if ok, _, err := proc("userenv.dll", "LoadUserProfileW").Call(uintptr(s.Token), uintptr(unsafe.Pointer(&info))); uint32(ok) == 0 {
+		return err
+	}
+	s.undo = append(s.undo, func() { _, _, _ = proc("userenv.dll", "UnloadUserProfile").Call(uintptr(s.Token), info.hive) })
+	return nil
+}
+
+func proc(dll, name string) *windows.LazyProc { return windows.NewLazySystemDLL(dll).NewProc(name) }
