@@ -46,6 +46,11 @@ type master struct {
 	reacting
 }
 
+// Runners returns every function that runs on the master.
+func Runners() call.Table {
+	return call.NewTable(runners.Functions(), trust.Functions(), gitroots.Functions(), orchestrate.Functions())
+}
+
 // routes is every request that the master takes. Any other is refused.
 func (m *master) routes() []transport.Route {
 	const minion, operator = transport.RoleMinion, transport.RoleOperator
@@ -99,7 +104,7 @@ func Run(ctx context.Context, cfg *config.Master, log *slog.Logger) error {
 
 	m := &master{
 		cfg: cfg, log: log, authority: authority, registry: authority.Registry, trimmer: idle.NewTrimmer(400*time.Millisecond, 16<<20),
-		functions: catalog.Functions(), runners: call.NewTable(runners.Functions(), trust.Functions(), gitroots.Functions(), orchestrate.Functions()),
+		functions: catalog.Functions(), runners: Runners(),
 	}
 	m.monitor = monitor.New(m.registry)
 	if m.policy, err = access.NewPolicy(cfg.Dir, m.trustedFacts); err != nil {

@@ -53,6 +53,11 @@ func RunShared(ctx context.Context, cfg *config.Minion, log *slog.Logger, busy f
 	return run(ctx, cfg, log, newLedger(), busy)
 }
 
+// IsRunning reports whether a daemon is running with these settings.
+func IsRunning(cfg *config.Minion) bool { return spool.InUse(spoolFolder(cfg)) }
+
+func spoolFolder(cfg *config.Minion) string { return filepath.Join(cfg.CacheDir, "spool") }
+
 func run(ctx context.Context, cfg *config.Minion, log *slog.Logger, jobs *ledger, busy func() (done func())) error {
 	err := serve(ctx, cfg, log, jobs, busy)
 	if ctx.Err() != nil {
@@ -71,7 +76,7 @@ func serve(ctx context.Context, cfg *config.Minion, log *slog.Logger, jobs *ledg
 	}
 	d := &daemon{ledger: jobs, busy: busy}
 	var left []*spool.Entry
-	if d.spool, left, err = spool.Open(ctx, filepath.Join(cfg.CacheDir, "spool"), log); err != nil {
+	if d.spool, left, err = spool.Open(ctx, spoolFolder(cfg), log); err != nil {
 		return err
 	}
 	defer d.spool.Close()

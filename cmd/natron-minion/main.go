@@ -8,13 +8,19 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/natron-cm/natron/internal/cli"
+	"github.com/natron-cm/natron/internal/cli/doctor"
 	"github.com/natron-cm/natron/internal/cli/minioncmd"
+	"github.com/natron-cm/natron/internal/cli/selfcmd"
 )
 
 func main() {
 	os.Exit(cli.Program{
-		Name:     "natron-minion",
-		Default:  "minion",
-		Commands: []*urfave.Command{minioncmd.Minion(), minioncmd.Call()},
+		Name:    "natron-minion",
+		Default: "minion",
+		Commands: []*urfave.Command{
+			minioncmd.Minion(), minioncmd.Call(), doctor.Command("natron-minion", minioncmd.Doctor()),
+			selfcmd.Completion("natron-minion"), selfcmd.Version("natron-minion"),
+		},
+		Completers: map[string]cli.Completer{"call": minioncmd.CompleteCall, "completion": selfcmd.CompleteShell},
 	}.Main())
 }

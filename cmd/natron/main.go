@@ -10,14 +10,17 @@ import (
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/cli/backupcmd"
 	"github.com/natron-cm/natron/internal/cli/demo"
+	"github.com/natron-cm/natron/internal/cli/doctor"
 	"github.com/natron-cm/natron/internal/cli/execcmd"
 	"github.com/natron-cm/natron/internal/cli/explaincmd"
+	"github.com/natron-cm/natron/internal/cli/initcmd"
 	"github.com/natron-cm/natron/internal/cli/keycmd"
 	"github.com/natron-cm/natron/internal/cli/mastercmd"
 	"github.com/natron-cm/natron/internal/cli/migratecmd"
 	"github.com/natron-cm/natron/internal/cli/minioncmd"
 	"github.com/natron-cm/natron/internal/cli/operatorcmd"
 	"github.com/natron-cm/natron/internal/cli/secretcmd"
+	"github.com/natron-cm/natron/internal/cli/selfcmd"
 	"github.com/natron-cm/natron/internal/cli/validatecmd"
 )
 
@@ -29,8 +32,18 @@ func main() {
 			"Examples:\n   natron demo\n   natron '*' state.apply test=True\n   natron call --help",
 		Default: "exec",
 		Commands: []*urfave.Command{
-			execcmd.Command(), mastercmd.Run(), mastercmd.Status(), keycmd.Command(), operatorcmd.Command(), secretcmd.Command(), backupcmd.Backup(), backupcmd.Restore(), validatecmd.Command(), migratecmd.Command(), minioncmd.Call(), mastercmd.Master(), minioncmd.Minion(), demo.Command(),
+			execcmd.Command(), mastercmd.Run(), mastercmd.Status(), minioncmd.Call(),
+			keycmd.Command(), operatorcmd.Command(), secretcmd.Command(), backupcmd.Backup(), backupcmd.Restore(),
+			mastercmd.Master(), minioncmd.Minion(), doctor.Command("natron", minioncmd.Doctor(), mastercmd.Doctor()),
+			demo.Command(), initcmd.Command(), validatecmd.Command(), migratecmd.Command(),
 			explaincmd.Diff(), explaincmd.Render(), explaincmd.Explain(), explaincmd.Graph(), explaincmd.Schema(),
+			selfcmd.Completion("natron"), selfcmd.Version("natron"),
+		},
+		Completers: map[string]cli.Completer{
+			"exec": mastercmd.CompleteExec, "run": mastercmd.CompleteRun, "status": mastercmd.CompleteMinion,
+			"call": minioncmd.CompleteCall, "key": keycmd.Complete,
+			"operator": cli.FirstOf("add", "remove", "list"), "secret": cli.FirstOf("key", "encrypt", "decrypt"),
+			"doctor": cli.FirstOf("master", "minion"), "completion": selfcmd.CompleteShell,
 		},
 	}.Main())
 }

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// completeWord comes before a command line that a shell wants completed. The last word is the one being typed.
-	completeWord = "__complete"
+	// CompleteWord comes before a command line that a shell wants completed. The last word is the one being typed.
+	CompleteWord = "__complete"
 	// completePatience is how long a key press may wait for a master.
 	completePatience = 2 * time.Second
 )

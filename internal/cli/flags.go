@@ -67,12 +67,15 @@ func SetsTo(key string, to value.Value, flag *urfave.BoolFlag) urfave.Flag {
 	return &switchSetting{flag, key, to}
 }
 
+// ConfigDirFlag is -c.
+func ConfigDirFlag() urfave.Flag { return Text("config-dir c", "read the configuration from `DIR`") }
+
 // ConfigFlags are the flags of every command that reads a configuration.
 func ConfigFlags(logLevelAliases ...string) []urfave.Flag {
 	level := Text("log-level", "log at `LEVEL`: debug, info, warning, error or quiet")
 	level.Aliases = logLevelAliases
 	return []urfave.Flag{
-		Text("config-dir c", "read the configuration from `DIR`"),
+		ConfigDirFlag(),
 		Sets("log_level", level),
 		Sets("log_file", Text("log-file", "also log to `FILE`")),
 		Sets("log_level_logfile", Text("log-file-level", "log to the file at `LEVEL`")),

@@ -47,7 +47,7 @@ func (p Program) Main() int {
 // Run runs a command line, whose first word is the program's name, and returns its exit code.
 func (p Program) Run(ctx context.Context, argv []string, streams Streams) int {
 	startedAs := strings.TrimSuffix(filepath.Base(argv[0]), ".exe")
-	if len(argv) > 2 && argv[1] == completeWord {
+	if len(argv) > 2 && argv[1] == CompleteWord {
 		return report(ctx, streams.Err, startedAs, p.complete(ctx, startedAs, argv[2:], streams.Out))
 	}
 	name, command, words := p.choose(startedAs, argv[1:])

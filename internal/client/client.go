@@ -33,7 +33,7 @@ func Dial(ctx context.Context, cfg *config.Master) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{settings: transport.Client{
-		Master: localAddress(cfg), TLS: credentials, Log: slog.New(slog.DiscardHandler),
+		Master: Address(cfg), TLS: credentials, Log: slog.New(slog.DiscardHandler),
 		Self: transport.NewAddress(pki.PrincipalOf(credentials.Certificates[0].Leaf)),
 	}}
 	if c.conn, err = transport.Dial(ctx, c.settings); err != nil {
@@ -71,7 +71,8 @@ func ask[Request, Reply any](ctx context.Context, c *Client, verb wire.Verb[Requ
 	return transport.Ask(ctx, conn, transport.Master(), verb, request)
 }
 
-func localAddress(cfg *config.Master) string {
+// Address is where commands find the master.
+func Address(cfg *config.Master) string {
 	host := cfg.Interface
 	if net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"

@@ -13,7 +13,7 @@ import (
 func Master() *urfave.Command {
 	return &urfave.Command{
 		Name: "master", Usage: "serve a fleet",
-		Description: "Example:\n   natron master -c /etc/salt -l info",
+		Description: "Example:\n   natron master -c /etc/natron -l info",
 		Flags:       cli.DaemonFlags(),
 		Action:      cli.Daemon[*config.Master]{Load: cli.LoadMaster, Run: master.Run}.Action,
 	}

@@ -1,11 +1,13 @@
 package minioncmd
 
 import (
+	"context"
 	"fmt"
 
 	urfave "github.com/urfave/cli/v2"
 
 	functions "github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/catalog"
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/cli/live"
 	"github.com/natron-cm/natron/internal/cli/output"
@@ -98,4 +100,9 @@ func showStates(line *live.Line) func(string, *value.Map) {
 		}
 		line.Set(fmt.Sprintf("%d done, %d failed; last: %s %s", done, failed, state.Type, state.Name))
 	}
+}
+
+// CompleteCall offers a function, then its arguments.
+func CompleteCall(_ context.Context, t cli.Typed) []string {
+	return cli.CompleteCall(catalog.Functions(), t.Operands)
 }

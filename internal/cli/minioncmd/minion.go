@@ -19,7 +19,7 @@ import (
 func Minion() *urfave.Command {
 	return &urfave.Command{
 		Name: "minion", Usage: "take jobs from a master",
-		Description: "Example:\n   natron-minion -c /etc/salt -l info\n\nTo call one function on this host, see 'natron-minion call --help'.",
+		Description: "Example:\n   natron-minion -c /etc/natron -l info\n\nThe other commands of natron-minion are call, doctor, completion and version. Each has --help.",
 		Flags:       cli.DaemonFlags(),
 		Action: cli.Daemon[*config.Minion]{Load: cli.LoadMinion, Run: func(ctx context.Context, cfg *config.Minion, log *slog.Logger) error {
 			keepID(cfg, log)

@@ -51,6 +51,10 @@ func masterKeys(c *urfave.Context, read func(string) (seal.Keys, error)) (seal.K
 	if err != nil {
 		return nil, err
 	}
+	// A key that root made would be closed to the master.
+	if err := cli.BecomeUser(&cfg.Common); err != nil {
+		return nil, err
+	}
 	return read(cfg.AgeKeyPath())
 }
 

@@ -1,0 +1,1 @@
+contact: the operations team

@@ -1,0 +1,4 @@
+# Which hosts get which data. `common` is common.sls.
+base:
+  '*':
+    - common

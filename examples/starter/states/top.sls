@@ -1,0 +1,4 @@
+# Which hosts get which states. `motd` is motd/init.sls.
+base:
+  '*':
+    - motd
