@@ -81,11 +81,10 @@ func (Items) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
 
 // Change holds the arguments that say how variables are set.
 type Change struct {
-	FalseUnsets  bool `arg:"false_unsets"`  // Let False unset a variable, and not just empty it.
-	ClearAll     bool `arg:"clear_all"`     // Treat every other variable as False.
-	UpdateMinion bool `arg:"update_minion"` // Keep the values for later jobs too, until the minion restarts.
-
-	_ struct{} `unsupported:"permanent"`
+	FalseUnsets  bool       `arg:"false_unsets"`  // Let False unset a variable, and not just empty it.
+	ClearAll     bool       `arg:"clear_all"`     // Treat every other variable as False.
+	UpdateMinion bool       `arg:"update_minion"` // Keep the values for later jobs too, until the minion restarts.
+	Permanent    Permanence `arg:"permanent"`     // On Windows, store them too: True or HKCU for the minion's own account, HKLM for the machine.
 }
 
 // Differences returns what must be set for the variables to be as wanted; None means unset.
@@ -143,8 +142,11 @@ type Setenv struct {
 }
 
 // Run implements call.Action.
-func (f Setenv) Run(_ context.Context, _ *call.Scope, h host.Writer) (value.Value, error) {
+func (f Setenv) Run(ctx context.Context, _ *call.Scope, h host.Writer) (value.Value, error) {
 	changes, err := f.Differences(h.Reader, f.Environ)
+	if err == nil {
+		err = f.store(ctx, h, f.Environ, changes)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -156,11 +158,12 @@ type Setval struct {
 	Key         string      `arg:"key,required"` // Its name.
 	Value       value.Value `arg:"val,required"` // Text, or False.
 	FalseUnsets bool        `arg:"false_unsets"` // Let False unset it, and not just empty it.
+	Permanent   Permanence  `arg:"permanent"`    // On Windows, store it too, as for environ.setenv.
 }
 
 // Run implements call.Action.
 func (f Setval) Run(ctx context.Context, s *call.Scope, h host.Writer) (value.Value, error) {
-	if _, err := (Setenv{value.MapOf(f.Key, f.Value), Change{FalseUnsets: f.FalseUnsets}}).Run(ctx, s, h); err != nil {
+	if _, err := (Setenv{value.MapOf(f.Key, f.Value), Change{FalseUnsets: f.FalseUnsets, Permanent: f.Permanent}}).Run(ctx, s, h); err != nil {
 		return nil, err
 	}
 	return Get{f.Key, new(value.Value)}.Call(ctx, s)
