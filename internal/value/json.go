@@ -48,6 +48,10 @@ func (w *jsonWriter) write(v Value, depth int) error {
 	if depth > MaxDepth {
 		return ErrTooDeep
 	}
+	// Left to append, a large buffer grows by a quarter, and so is copied five times over.
+	if room := cap(w.out) - len(w.out); room < len(w.out)/16 {
+		w.out = slices.Grow(w.out, len(w.out))
+	}
 	switch v := v.(type) {
 	case string:
 		w.writeString(v)

@@ -2,12 +2,13 @@ package value
 
 import (
 	"iter"
+	"maps"
 	"math/big"
 	"slices"
 )
 
 // Up to this size a scan beats an index.
-const scanLimit = 8
+const scanLimit = 16
 
 // Entry is one key of a Map.
 type Entry struct {
@@ -164,12 +165,10 @@ func (m *Map) Clear() { m.entries, m.index = nil, nil }
 
 // Clone copies the map but not its values.
 func (m *Map) Clone() *Map {
-	clone := &Map{entries: slices.Clone(m.Entries()), Ordered: m != nil && m.Ordered}
-	if len(clone.entries) > scanLimit {
-		clone.index = make(map[string]int32, len(clone.entries))
-		clone.reindex(0)
+	if m == nil {
+		return &Map{}
 	}
-	return clone
+	return &Map{entries: slices.Clone(m.Entries()), index: maps.Clone(m.index), Ordered: m.Ordered}
 }
 
 func (m *Map) reindex(from int) {

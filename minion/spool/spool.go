@@ -196,7 +196,7 @@ func (e *Entry) Write(result wire.Result) error {
 }
 
 // Sync waits until what was written is on the disk.
-func (e *Entry) Sync() error { return e.file.Sync() }
+func (e *Entry) Sync() error { return syncData(e.file) }
 
 // Release forgets the job. It needs no sync: a result that comes back to life is delivered again, and dropped.
 func (e *Entry) Release() error {

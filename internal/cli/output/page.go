@@ -67,8 +67,14 @@ func Clean(text string) string {
 	return out.String()
 }
 
-func isClean(text string) bool {
-	return utf8.ValidString(text) && !strings.ContainsFunc(text, drivesTerminal)
+func isClean[Text string | []byte](text Text) bool {
+	for i := range len(text) {
+		if c := text[i]; c > '~' || c < ' ' && c != '\n' {
+			rest := string(text[i:])
+			return utf8.ValidString(rest) && !strings.ContainsFunc(rest, drivesTerminal)
+		}
+	}
+	return true
 }
 
 func drivesTerminal(r rune) bool {

@@ -95,7 +95,7 @@ func (p *Printer) json(v value.Value) ([]byte, error) {
 		options.Indent = new(strings.Repeat(" ", min(*p.Indent, 64)))
 	}
 	text, err := value.AppendJSON(nil, v, options)
-	if !isClean(string(text)) {
+	if !isClean(text) {
 		options.ASCII = true
 		text, err = value.AppendJSON(text[:0], v, options)
 	}

@@ -15,7 +15,7 @@ import (
 const (
 	// leastGain is the growth below which a collection is not worth its time.
 	leastGain = 1 << 20
-	longWork  = 150 * time.Millisecond
+	longWork  = 100 * time.Millisecond
 )
 
 // Trimmer watches a daemon's work. It uses no CPU while there is none.
