@@ -29,6 +29,7 @@ func (t Table) Lookup(name, kernel string) (Type, error) {
 	case len(found.Kernels) > 0 && !slices.Contains(found.Kernels, kernel):
 		return found, diag.Errorf(diag.Pos{}, "state type %q is for %s, not %s", name, strings.Join(found.Kernels, " and "), kernel)
 	}
+	found.kernel = kernel
 	return found, nil
 }
 
@@ -68,6 +69,9 @@ func (t Type) Bind(name value.Entry, arguments []value.Entry) Bound {
 		if problem := t.judgeUnknown(e, own, common, arguments); problem != nil {
 			bound.Problems = append(bound.Problems, problem)
 		}
+	}
+	if checker, ok := target.(Checker); ok && len(problems) == 0 {
+		problems = checker.Check(t.kernel)
 	}
 	if bound.Problems = append(bound.Problems, problems...); bound.Problems.Err() == nil {
 		bound.State = target.(State)

@@ -7,6 +7,7 @@ import (
 	"reflect"
 
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/memo"
 	"github.com/natron-cm/natron/internal/value"
 )
@@ -21,6 +22,12 @@ type State interface {
 // has changed. For watch it is used only if Plan had nothing to do.
 type Reactor interface {
 	React(ctx context.Context, env Env) (Plan, error)
+}
+
+// Checker is a State with arguments that are right or wrong only together, or only on some kernels.
+// Check is called once they are decoded and looks at no host, so the validator reports its problems too.
+type Checker interface {
+	Check(kernel string) diag.List
 }
 
 // Env is what a state sees as it plans. Its Host field is how it reads the system.
@@ -61,6 +68,7 @@ type Type struct {
 
 	Signature *call.Signature // Set for a plugin's type, whose Struct is empty.
 	build     func(arguments *value.Map) (State, error)
+	kernel    string // Of the host that it was looked up for.
 }
 
 // Define makes the table entry for the state type T.

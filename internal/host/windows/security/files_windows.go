@@ -1,0 +1,208 @@
+package security
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// The entries of a SACL that are not about auditing are parts of their own.
+const (
+	labelPart     Parts = windows.LABEL_SECURITY_INFORMATION
+	attributePart Parts = windows.ATTRIBUTE_SECURITY_INFORMATION
+	scopePart     Parts = windows.SCOPE_SECURITY_INFORMATION
+)
+
+// Creation says what security a new file or folder has. With no field set, it inherits.
+type Creation struct {
+	Like string // A file or folder whose whole descriptor it gets.
+	// Policies then hold, in order.
+	Policies []Policy
+}
+
+// Create makes a file, which nobody else can open until it is closed. By then it has its descriptor.
+func (c Creation) Create(path string) (file *os.File, err error) {
+	err = c.make(Object{File, path}, func(name *uint16, attributes *windows.SecurityAttributes) error {
+		handle, err := windows.CreateFile(name, windows.GENERIC_WRITE|windows.FILE_READ_ATTRIBUTES, 0, attributes, windows.CREATE_NEW,
+			windows.FILE_ATTRIBUTE_NORMAL|windows.FILE_FLAG_BACKUP_SEMANTICS|windows.FILE_FLAG_OPEN_REPARSE_POINT, 0)
+		if err == nil {
+			file = os.NewFile(uintptr(handle), path)
+		}
+		return err
+	})
+	if err != nil && file != nil {
+		return nil, errors.Join(err, file.Close(), os.Remove(path))
+	}
+	return file, err
+}
+
+// Mkdir makes a folder.
+func (c Creation) Mkdir(path string) error {
+	return c.make(Object{Folder, path}, windows.CreateDirectory)
+}
+
+func (c Creation) make(o Object, create func(*uint16, *windows.SecurityAttributes) error) (err error) {
+	if o.Name, err = filepath.Abs(o.Name); err != nil {
+		return err
+	}
+	name, err := windows.UTF16PtrFromString(LongPath(o.Name))
+	if err != nil {
+		return err
+	}
+	initial, err := c.initialDACL(o)
+	if err != nil {
+		return err
+	}
+	attributes := &windows.SecurityAttributes{Length: uint32(unsafe.Sizeof(windows.SecurityAttributes{}))}
+	if initial != nil {
+		if attributes.SecurityDescriptor, err = (Descriptor{DACL: initial}).Win32(); err != nil {
+			return err
+		}
+	}
+	return Privileged(func() error {
+		if err := create(name, attributes); err != nil {
+			return &fs.PathError{Op: "create", Path: o.Name, Err: err}
+		}
+		return c.Impose(o)
+	})
+}
+
+// initialDACL returns the list to create the object with, so that it is at no time open to more
+// accounts than it will be. It is nil where the object is to inherit.
+func (c Creation) initialDACL(o Object) (*ACL, error) {
+	var d Descriptor
+	parent, _ := o.parent()
+	if c.Like != "" {
+		original, err := readObject(Object{File, c.Like}, DACLPart)
+		if hasNoSecurity(err) {
+			err = nil
+		}
+		return original.DACL, err
+	}
+	d.DACL = &ACL{}
+	for i, p := range c.Policies {
+		if i == 0 && p.DACL.Inheritance == ProtectedCopy {
+			above, err := readObject(parent, DACLPart)
+			if err != nil {
+				return nil, err
+			}
+			d = d.inheritingFrom(above, o.Kind)
+		}
+		d = p.Apply(o.Kind, d, Descriptor{})
+	}
+	if !d.DACL.Protected {
+		return nil, nil
+	}
+	return d.DACL, nil
+}
+
+// hasNoSecurity reports the errors of a file system that keeps no descriptors.
+func hasNoSecurity(err error) bool {
+	return errors.Is(err, windows.ERROR_NOT_SUPPORTED) || errors.Is(err, windows.ERROR_INVALID_FUNCTION)
+}
+
+// Impose gives the security to a file, folder or link that exists.
+func (c Creation) Impose(o Object) error {
+	if c.Like != "" {
+		if err := Privileged(func() error { return copyDescriptor(Object{File, c.Like}, o) }); err != nil && !hasNoSecurity(err) {
+			return fmt.Errorf("keeping the security of %s: %w", c.Like, err)
+		}
+	}
+	for _, p := range c.Policies {
+		if err := Enforce(o, p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func copyDescriptor(from, to Object) error {
+	const unprivileged = OwnerPart | GroupPart | DACLPart | labelPart | attributePart
+	var parts Parts
+	var want, have Descriptor
+	var err error
+	// Only an administrator sees the audit entries, and only so does a file server show them.
+	for _, parts = range []Parts{unprivileged | SACLPart | scopePart, unprivileged} {
+		if want, err = readObject(from, parts); err == nil {
+			have, err = readObject(to, parts)
+		}
+		if !errors.Is(err, windows.ERROR_PRIVILEGE_NOT_HELD) && !errors.Is(err, windows.ERROR_ACCESS_DENIED) {
+			break
+		}
+	}
+	differing := want.Differing(have) & (want.Parts() | SACLPart)
+	if want.DACL != nil && want.DACL.AutoInherited != have.DACL.orNull().AutoInherited {
+		differing |= DACLPart
+	}
+	if err != nil || differing == 0 {
+		return err
+	}
+	if differing&SACLPart != 0 {
+		differing = differing&^SACLPart | parts&^(OwnerPart|GroupPart|DACLPart)
+	}
+	return setVerbatim(to, want, differing)
+}
+
+// setVerbatim does not use SetSecurityInfo, which would put what the parent passes down today in place
+// of the inherited entries: a file that was moved out of a private folder would be opened up.
+func setVerbatim(o Object, d Descriptor, parts Parts) error {
+	raw, err := d.Win32()
+	if err != nil {
+		return err
+	}
+	control, _, err := raw.Control()
+	if err != nil {
+		return err
+	}
+	// An auto-inherited bit is stored only if its request bit, two places lower, comes with it.
+	requests := (control & (windows.SE_DACL_AUTO_INHERITED | windows.SE_SACL_AUTO_INHERITED)) >> 2
+	if err := raw.SetControl(requests, requests); err != nil {
+		return err
+	}
+	return withHandle(o, parts.access(true), func(handle windows.Handle) error {
+		return windows.SetKernelObjectSecurity(handle, windows.SECURITY_INFORMATION(parts), raw)
+	})
+}
+
+// MakePrivate makes a folder, with its parents, that only SYSTEM, Administrators and this process's
+// account can use. A folder that is there already is closed to all others, with what inherits from it.
+// It is refused if another account owns it, since that account chose what is in it.
+func MakePrivate(folder string) error {
+	folder, err := filepath.Abs(folder)
+	if err != nil {
+		return err
+	}
+	self, err := Self()
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(folder), 0o777); err != nil {
+		return err
+	}
+	private, o := Private(self), Object{Folder, folder}
+	if err := (Creation{Policies: []Policy{private}}).Mkdir(folder); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	d, err := readObject(o, OwnerPart)
+	if err != nil {
+		return fmt.Errorf("reading the owner of %s: %w", folder, err)
+	}
+	if !IsTrusted(d.Owner) {
+		return fmt.Errorf("%s belongs to %s, who could have planted what is in it: remove it, or give it to Administrators", folder, d.Owner)
+	}
+	if info, err := os.Lstat(folder); err != nil || !info.IsDir() {
+		return errors.Join(fmt.Errorf("%s is a link or a file, not a folder", folder), err)
+	}
+	return Enforce(o, private)
+}
+
+// IsTrusted reports whether the account is this process's own, or one that can do all that it can.
+func IsTrusted(sid SID) bool {
+	self, err := Self()
+	return sid == System || sid == Administrators || sid == TrustedInstaller || err == nil && sid == self
+}
