@@ -45,7 +45,7 @@ linters:
     depguard:
       rules:
         nats:
-          files: ["!**/transport/**", "!$test"]
+          files: ["!**/transport/**", "!**/bench/floor/**", "!$test"]
           deny:
             - pkg: github.com/nats-io
               desc: only transport talks to NATS

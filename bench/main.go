@@ -5,6 +5,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -15,13 +16,20 @@ import (
 	"time"
 
 	"github.com/natron-cm/natron/bench/fleet"
+	"github.com/natron-cm/natron/bench/floor"
 	"github.com/natron-cm/natron/bench/report"
 	"github.com/natron-cm/natron/bench/rig"
+	"github.com/natron-cm/natron/bench/scale"
 	"github.com/natron-cm/natron/bench/wide"
 )
 
 func suites() []rig.Suite {
-	return slices.Concat([]rig.Suite{fleet.Suite()}, wide.Suites())
+	return slices.Concat([]rig.Suite{fleet.Suite()}, scale.Suites(), wide.Suites())
+}
+
+// roles are the daemons that this program can be, for rig's StartRole.
+func roles() map[string]func(args []string) error {
+	return map[string]func([]string) error{scale.SimulatorRole: scale.Simulate, floor.ServerRole: floor.Serve, floor.ClientsRole: floor.Answer}
 }
 
 func main() {
@@ -32,7 +40,13 @@ func main() {
 }
 
 func run() error {
-	var o rig.Options
+	if len(os.Args) > 1 && roles()[os.Args[1]] != nil {
+		return roles()[os.Args[1]](os.Args[2:])
+	}
+	o := rig.Options{Sizes: []int{100, 1000, 10_000}}
+	flag.Func("sizes", "`numbers` of minions in the scale suite, separated by commas (default 100,1000,10000)", func(list string) error {
+		return json.Unmarshal([]byte("["+list+"]"), &o.Sizes)
+	})
 	flag.StringVar(&o.Bin, "bin", "bin", "the `folder` that make build wrote to")
 	flag.StringVar(&o.Salt, "salt", "", "the `folder` of Salt's commands, to measure them too")
 	flag.StringVar(&o.Only, "only", "", "measure only the rows whose names hold one of these `words`, separated by commas")

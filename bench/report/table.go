@@ -45,6 +45,14 @@ func (u Unit) Format(n float64) string {
 	return digits(n) + " s"
 }
 
+// Count writes a whole number with commas.
+func Count(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
+	}
+	return fmt.Sprintf("%s,%03d", Count(n/1000), n%1000)
+}
+
 func digits(n float64) string {
 	if n == 0 {
 		return "0"

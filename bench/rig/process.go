@@ -36,6 +36,11 @@ func (b *Bench) Start(tool, home string, args ...string) (*Process, error) {
 	return p, err
 }
 
+// StartRole starts this program again, as the daemon that main knows by a name.
+func (b *Bench) StartRole(role, home string, args ...string) (*Process, error) {
+	return b.Start("/proc/self/exe", home, append([]string{role}, args...)...)
+}
+
 // StartMaster returns once the master that Master has configured listens.
 func (b *Bench) StartMaster() (*Process, error) {
 	p, err := b.Start("salt-master", "master")

@@ -23,6 +23,7 @@ type Options struct {
 	Bin, Salt string
 	Only      string
 	Minions   int
+	Sizes     []int
 	Runs      int
 	Seed      uint64
 	Timeout   time.Duration
@@ -33,6 +34,9 @@ type Options struct {
 func (o *Options) Check() (err error) {
 	if o.Minions < 1 || o.Runs < 1 || o.Timeout < time.Second {
 		return errors.New("-minions and -runs must be at least 1, and -timeout at least 1s")
+	}
+	if len(o.Sizes) == 0 || slices.Min(o.Sizes) < 8 {
+		return errors.New("each of -sizes must be at least 8")
 	}
 	if o.Bin, err = holding(o.Bin, "natron"); err == nil && o.Salt != "" {
 		o.Salt, err = holding(o.Salt, "salt-call")
