@@ -1,14 +1,21 @@
 GO ?= go
 BIN = bin
 # The tag leaves out urfave/cli's man page writer, and the Markdown library behind it.
-BUILD = CGO_ENABLED=0 $(GO) build -tags urfave_cli_no_docs -ldflags '-s -w'
+TAGS = urfave_cli_no_docs
+BUILD = CGO_ENABLED=0 $(GO) build -tags $(TAGS) -ldflags '-s -w'
 # The race detector needs a C compiler.
 RACE ?= $(shell command -v "$$($(GO) env CC)" >/dev/null 2>&1 && echo -race)
 
 # Property tests are repeatable; `make test SEED=0` draws a new seed.
 SEED ?= 1
 
-.PHONY: bench chaos build minion demo test test-hosts test-wine generate clean
+# What `make dist` builds, and where.
+VERSION = $(shell sed -n 's/^var number = "\(.*\)"/\1/p' internal/version/version.go)
+TARGETS = linux-amd64 linux-arm64 freebsd-amd64 windows-amd64
+FORMATS = deb rpm
+DIST = dist
+
+.PHONY: dist bench chaos build minion demo test test-hosts test-wine generate clean
 
 build: minion
 	$(BUILD) -o $(BIN)/natron ./cmd/natron
@@ -21,6 +28,9 @@ minion:
 	mkdir -p $(BIN)/compat
 	for name in salt-call salt-minion; do ln -sf ../natron-minion $(BIN)/compat/$$name; done
 
+dist:
+	@GO='$(GO)' TAGS='$(TAGS)' VERSION='$(VERSION)' TARGETS='$(TARGETS)' FORMATS='$(FORMATS)' DIST='$(DIST)' packaging/dist.sh
+
 demo: build
 	$(BIN)/natron demo
 
@@ -29,7 +39,7 @@ test:
 
 # Needs root, debootstrap and systemd-nspawn.
 test-hosts:
-	CGO_ENABLED=0 $(GO) test -tags hosts -timeout 20m ./test/hosts/...
+	CGO_ENABLED=0 $(GO) test -tags hosts -timeout 20m ./test/hosts/... ./test/packages
 
 # Needs root, Wine and mingw.
 test-wine:
@@ -48,4 +58,4 @@ generate:
 	$(GO) generate ./...
 
 clean:
-	rm -rf $(BIN)
+	rm -rf $(BIN) dist

@@ -28,16 +28,27 @@ type Host struct {
 }
 
 // With no systemd on this machine to make it a scope, nspawn is given control groups by hand.
-const bootScript = `set -e; scratch=$1 layers=$2 bin=$3; shift 3
+const bootScript = `set -e; scratch=$1 layers=$2 bind=$3; shift 3
 	for group; do mkdir "$group"; echo $$ >"$group/cgroup.procs"; done
 	cd "$scratch"; mkdir upper work root
 	mount -t overlay overlay -o "lowerdir=$layers,upperdir=$scratch/upper,workdir=$scratch/work,volatile" root
 	mount -t tmpfs tmpfs /run
 	exec >/dev/null systemd-nspawn --quiet --boot --directory=root --machine=host --register=no --keep-unit --private-network \
-		--link-journal=no --console=passive --resolv-conf=off --timezone=off --bind-ro="$bin:/usr/local/bin" systemd.show_status=no systemd.log_level=warning`
+		--link-journal=no --console=passive --resolv-conf=off --timezone=off --bind-ro="$bind" systemd.show_status=no systemd.log_level=warning`
 
 // Boot starts a host, which is thrown away when the test ends. Without root or the tools, the test is skipped.
 func Boot(t testing.TB, image Image) *Host {
+	t.Helper()
+	Require(t)
+	bin := binaries(t)
+	h := BootFresh(t, image, bin, "/usr/local/bin")
+	h.bin = bin
+	h.Configure("")
+	return h
+}
+
+// Require skips a test unless it can boot hosts.
+func Require(t testing.TB) {
 	t.Helper()
 	if os.Geteuid() != 0 {
 		t.Skip("booting a host needs root")
@@ -47,9 +58,15 @@ func Boot(t testing.TB, image Image) *Host {
 			t.Skipf("booting a host needs %s", program)
 		}
 	}
+}
+
+// BootFresh starts a host that has nothing of Natron's, and can read a folder of this machine's at the path inside.
+func BootFresh(t testing.TB, image Image, folder, inside string) *Host {
+	t.Helper()
+	Require(t)
 	scratch := t.TempDir()
-	h := &Host{t: t, bin: binaries(t), upper: scratch + "/upper"}
-	argv := slices.Concat([]string{"unshare", "--mount", "sh", "-c", bootScript, "sh", scratch, image.layers(t), h.bin}, controlGroups(t))
+	h := &Host{t: t, upper: scratch + "/upper"}
+	argv := slices.Concat([]string{"unshare", "--mount", "sh", "-c", bootScript, "sh", scratch, image.layers(t), folder + ":" + inside}, controlGroups(t))
 	nspawn := start(t, argv...)
 	Await(t, "the host to boot", func() bool {
 		children, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", nspawn))
@@ -63,7 +80,6 @@ func Boot(t testing.TB, image Image) *Host {
 	})
 	t.Cleanup(func() { run(t, "kill", "-KILL", h.pid) }) // Nothing in it is worth a clean halt.
 	h.Sh(`echo "127.0.0.1 localhost $(uname -n)" >/etc/hosts`)
-	h.Configure("")
 	return h
 }
 

@@ -34,15 +34,12 @@ func (h *Host) Enrol(states, pillar string) *Master {
 		name, _ := os.ReadFile("/proc/" + m.namespace + "/comm")
 		return string(name) == "sleep\n"
 	})
-	run(t, m.inside("ip", "link", "add", "eth0", "type", "veth", "peer", "name", "eth0", "netns", h.pid)...)
-	for pid, address := range map[string]string{m.namespace: MasterAddress, h.pid: HostAddress} {
-		run(t, "nsenter", "--target", pid, "--net", "sh", "-ec", "ip link set lo up; ip address add "+address+"/24 dev eth0; ip link set eth0 up")
-	}
+	cable(t, m.namespace, h.pid)
 	write(t, m.config+"/master", fmt.Sprintf("root_dir: %s/root\nfile_roots: {base: [%q]}\npillar_roots: {base: [%q]}\n", m.config, states, pillar), 0o600)
 	start(t, m.inside(m.bin+"/natron", "master", "-c", m.config)...)
 	Await(t, "the master to listen", func() bool { _, ok := m.Try("run", "manage.status"); return ok })
 	h.Write("/etc/natron/minion", "id: host\nmaster: "+MasterAddress+"\n")
-	h.Sh("systemd-run --quiet --unit=natron-minion -p KillMode=mixed natron-minion -c /etc/natron")
+	h.Sh("systemd-run --quiet --unit=natron-minion -p KillMode=process natron-minion -c /etc/natron")
 	Await(t, "the host's key", func() bool {
 		out, _ := m.Try("key", "list", "--out=json")
 		return strings.Contains(out, `"host"`)
@@ -52,6 +49,21 @@ func (h *Host) Enrol(states, pillar string) *Master {
 	}
 	Await(t, "the minion to answer", func() bool { _, ok := m.Try("exec", "host", "test.ping"); return ok })
 	return m
+}
+
+// Cable connects a host, at MasterAddress, to another, at HostAddress.
+func (h *Host) Cable(other *Host) {
+	h.t.Helper()
+	cable(h.t, h.pid, other.pid)
+}
+
+// cable joins the network namespaces of two processes.
+func cable(t testing.TB, master, host string) {
+	t.Helper()
+	run(t, "nsenter", "--target", master, "--net", "ip", "link", "add", "eth0", "type", "veth", "peer", "name", "eth0", "netns", host)
+	for pid, address := range map[string]string{master: MasterAddress, host: HostAddress} {
+		run(t, "nsenter", "--target", pid, "--net", "sh", "-ec", "ip link set lo up; ip address add "+address+"/24 dev eth0; ip link set eth0 up")
+	}
 }
 
 func (m *Master) inside(argv ...string) []string {
