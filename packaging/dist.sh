@@ -8,8 +8,12 @@ cd "$(dirname "$0")/.."
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 
-# Only what an earlier run made is cleared away: DIST may be any folder.
-(cd "$DIST" && rm -rf linux-* freebsd-* windows-* natron*.deb natron*.rpm SHA256SUMS)
+if [ -n "$(ls -A "$DIST")" ] && [ ! -e "$DIST/.natron-dist" ]; then
+  echo "$DIST holds files that make dist did not write: set DIST to a new folder" >&2
+  exit 1
+fi
+rm -rf "${DIST:?}"/*
+touch "$DIST/.natron-dist"
 
 # completion NAME ASK FOLDER: the scripts that complete the command NAME by asking ASK.
 completion() {
@@ -60,6 +64,6 @@ done
 case $TARGETS in *linux-*) package natron-salt-links ;; esac
 
 cd "$DIST"
-find . -type f \( -path './linux-*' -o -path './freebsd-*' -o -path './windows-*' -o -name 'natron*.deb' -o -name 'natron*.rpm' \) |
-  cut -c3- | sort | xargs sha256sum >SHA256SUMS
+find . -type f ! -name '.*' | cut -c3- | sort | xargs sha256sum >"$stage/SHA256SUMS"
+mv "$stage/SHA256SUMS" .
 echo "Wrote $(wc -l <SHA256SUMS) files and SHA256SUMS in $DIST"
