@@ -39,8 +39,9 @@ type Item struct {
 }
 
 type survey struct {
-	site  *offline.Site
-	items []Item
+	site        *offline.Site
+	interpreter string // Of Python.
+	items       []Item
 }
 
 func (s *survey) add(status Status, kind string, pos diag.Pos, message string) {
@@ -61,6 +62,11 @@ func Read(ctx context.Context, options offline.Options) ([]Item, error) {
 		return nil, fmt.Errorf("%s holds no file named master or minion", options.ConfigDir)
 	}
 	s := &survey{}
+	if settings.Minion != nil {
+		s.interpreter = settings.Minion.PluginPython
+	} else {
+		s.interpreter = settings.Master.PluginPython
+	}
 	s.settings(settings)
 	options.Settings = settings
 	if s.site, err = offline.Open(ctx, options); err != nil {
@@ -115,7 +121,10 @@ func (s *survey) trees(ctx context.Context) error {
 	for _, item := range s.items {
 		troubled[item.File] = true
 	}
-	for _, path := range append(read, report.Files...) {
+	for _, file := range read {
+		report.Files = append(report.Files, file.Path)
+	}
+	for _, path := range report.Files {
 		if !troubled[path] {
 			s.items = append(s.items, Item{Status: Works, Kind: "file", File: path})
 		}

@@ -20,19 +20,16 @@ const maxSource = 1 << 20
 // scanner reads text, so it finds names in branches that no host takes too.
 type scanner struct {
 	*survey
-	comment, call, state, plainImport, fromImport, word *regexp.Regexp
+	comment, call, state *regexp.Regexp
 }
 
-// sources scans the trees' templates and Python, and returns the paths of the Python.
-func (s *survey) sources(ctx context.Context) (read []string, err error) {
+// sources scans the trees' templates and Python, and returns the Python.
+func (s *survey) sources(ctx context.Context) (read []*diag.File, err error) {
 	scan := scanner{
-		survey:      s,
-		comment:     regexp.MustCompile(`(?s)\{#.*?#\}`),
-		call:        regexp.MustCompile(`\b(?:__salt__|salt)\[\s*['"](\w+\.\w+)['"]\s*\]|\bsalt\.(\w+\.\w+)\(`),
-		state:       regexp.MustCompile(`\b__states__\[\s*['"](\w+\.\w+)['"]`),
-		plainImport: regexp.MustCompile(`(?m)(?:^[ \t]*import +(?:[\w.]+, *)*(salt\b[\w.]*)|^[^#\n]*?\b(salt\.(?:utils|modules|states|serializers|exceptions|ext)\.[\w.]+)\()`),
-		fromImport:  regexp.MustCompile(`(?m)^[ \t]*from +(salt\b[\w.]*) +import +(\([^)]*\)|[^#\n]*)`),
-		word:        regexp.MustCompile(`#.*|\bas +\w+|\w+|\*`),
+		survey:  s,
+		comment: regexp.MustCompile(`(?s)\{#.*?#\}`),
+		call:    regexp.MustCompile(`\b(?:__salt__|salt)\[\s*['"](\w+\.\w+)['"]\s*\]|\bsalt\.(\w+\.\w+)\(`),
+		state:   regexp.MustCompile(`\b__states__\[\s*['"](\w+\.\w+)['"]`),
 	}
 	for _, trees := range []tree.Environments{s.site.States, s.site.Pillar} {
 		files, err := offline.Files(ctx, trees, ".")
@@ -40,30 +37,32 @@ func (s *survey) sources(ctx context.Context) (read []string, err error) {
 			return nil, err
 		}
 		for _, f := range files {
-			if entry, err := f.Tree.Stat(ctx, f.Name); err == nil && entry.Size <= maxSource && scan.file(ctx, f) {
-				read = append(read, f.Tree.Path(f.Name))
+			if entry, err := f.Tree.Stat(ctx, f.Name); err != nil || entry.Size > maxSource {
+				continue
+			}
+			if file := (&diag.File{Name: f.Name, Path: f.Tree.Path(f.Name), Text: f.Text(ctx)}); scan.file(file) {
+				read = append(read, file)
 			}
 		}
 	}
+	s.python(ctx, read)
 	return read, nil
 }
 
-func (s scanner) file(ctx context.Context, f offline.File) (isPython bool) {
-	file := &diag.File{Name: f.Name, Path: f.Tree.Path(f.Name), Text: f.Text(ctx)}
-	folder, _, _ := strings.Cut(f.Name, "/")
+func (s scanner) file(file *diag.File) (isPython bool) {
+	folder, _, _ := strings.Cut(file.Name, "/")
 	first, _, _ := strings.Cut(strings.TrimPrefix(file.Text, "\ufeff"), "\n")
 	renderers, hasShebang := strings.CutPrefix(strings.Join(strings.Fields(first), ""), "#!")
-	extension := path.Ext(f.Name) == ".py" && strings.HasPrefix(folder, "_") && folder != f.Name
+	extension := path.Ext(file.Name) == ".py" && strings.HasPrefix(folder, "_") && folder != file.Name
 	switch {
 	case extension && slices.Contains(otherExtensions(), folder[1:]):
 		s.add(Blocked, "extension", diag.Pos{File: file, Line: 1}, "Natron does not run the Python of "+folder)
 	case extension && slices.Contains([]string{"_modules", "_states", "_grains", "_utils", "_pillar"}, folder),
 		hasShebang && slices.Contains(strings.Split(renderers, "|"), "py"):
-		s.imports(file)
 		s.names(file, s.call, "function", s.site.FunctionOwner)
 		s.names(file, s.state, "state", s.site.StateOwner)
 		return true
-	case path.Ext(f.Name) != ".py" && (strings.Contains(file.Text, "{{") || strings.Contains(file.Text, "{%")):
+	case path.Ext(file.Name) != ".py" && (strings.Contains(file.Text, "{{") || strings.Contains(file.Text, "{%")):
 		file.Text = s.comment.ReplaceAllStringFunc(file.Text, func(text string) string { return strings.Repeat("\n", strings.Count(text, "\n")) })
 		s.names(file, s.call, "function", s.site.FunctionOwner)
 	}
@@ -100,22 +99,6 @@ func (s scanner) names(file *diag.File, pattern *regexp.Regexp, kind string, own
 				s.add(Blocked, kind, pos, name+" is neither Natron's nor the tree's own")
 			}
 		default:
-		}
-	})
-}
-
-func (s scanner) imports(file *diag.File) {
-	check := func(pos diag.Pos, name string) {
-		if !python.Has(name) {
-			s.add(Blocked, "import", pos, "the Python bridge does not have "+name)
-		}
-	}
-	each(file, s.plainImport, func(pos diag.Pos, groups []string) { check(pos, groups[0]) })
-	each(file, s.fromImport, func(pos diag.Pos, groups []string) {
-		for _, name := range s.word.FindAllString(groups[1], -1) {
-			if !strings.ContainsAny(name, "# ") {
-				check(pos, groups[0]+"."+name)
-			}
 		}
 	})
 }
