@@ -106,6 +106,11 @@ func TestPythonStates(t *testing.T) {
 	s.want("state.single note.refused name=a", "'result': False", "it said no", "'half': 1")
 }
 
+func TestADeathNamesTheFileAndFunction(t *testing.T) {
+	s := pythonSite(t, files{"_modules/frail.py": "import os\ndef end(): os._exit(7)"})
+	s.want("frail.end", "_modules/frail.py, in end", "exited with 7")
+}
+
 func TestTheRenderer(t *testing.T) {
 	s := pythonSite(t, files{
 		"a/init.sls": "#!py\ndef run():\n    return {'@WORK@/out': {'file.managed': [{'source': 'salt://a/t.py'}, {'template': 'py'}, {'context': {'who': __sls__}}]}}",

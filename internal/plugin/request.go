@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -77,7 +78,9 @@ func (r errand) send(ctx context.Context, p *process, method string, fields ...v
 		}
 	}
 	answer, err := p.converse(ctx, request, patience, stamp, func(callback *value.Map) *value.Map { return r.reply(ctx, callback) })
-	if err != nil {
+	if err != nil && !r.from.program { // One interpreter serves every file.
+		return nil, fmt.Errorf("%s, in %s: %w", r.from.file, cmp.Or(request.Text("name"), method), err)
+	} else if err != nil {
 		return nil, err
 	}
 	if code, ok := answer.At("retcode").(int); ok && method == "call" {
