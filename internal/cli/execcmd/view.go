@@ -44,7 +44,7 @@ func newJobView(c *urfave.Context, printer *cli.Printer, target string) *jobView
 		target: target, results: results, remarks: results, notices: &output.Printer{Out: line.Above(c.App.ErrWriter)}, line: line,
 		static: c.Bool("static") || results.Whole(), follow: c.Bool("follow"), started: time.Now(), streamed: map[string][]byte{},
 	}
-	if !results.ForPeople() {
+	if results.Failed = map[string]bool{}; !results.ForPeople() {
 		v.remarks = v.notices
 	}
 	return v
@@ -115,6 +115,7 @@ func (v *jobView) finishOutput(e client.Event) bool {
 
 func (v *jobView) show(id string, answer value.Value, failed bool) {
 	if v.static {
+		v.results.Failed[id] = failed
 		v.held = append(v.held, value.Entry{Key: id, Value: answer})
 	} else if v.err == nil {
 		v.err = v.results.Returns(v.function, value.MapOf(id, answer), failed)

@@ -16,7 +16,8 @@ import (
 type Printer struct {
 	config.Output
 	Out      io.Writer
-	Terminal bool // Whether a person is reading as it prints.
+	Terminal bool            // Whether a person is reading as it prints.
+	Failed   map[string]bool // The minions that a table marks.
 }
 
 // ForPeople reports whether the format leaves room for lines that are not part of a result.
@@ -66,7 +67,7 @@ func (p *Printer) print(v value.Value, usual string, failed bool) (err error) {
 	case format == "txt":
 		out.txt(v)
 	case format == "table" && isMap:
-		out.answers(byMinion)
+		out.answers(byMinion, p.Failed)
 	case isMap && (format == "highstate" || format == "grouped" && usual == "highstate"):
 		for id, answer := range byMinion.All() {
 			p.highstate(out, value.Str(id), answer, failed)

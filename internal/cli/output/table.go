@@ -63,12 +63,15 @@ func (p *page) table(header []string, rows []Row) {
 }
 
 // answers is a table with a column for each key that any answer has.
-func (p *page) answers(byMinion *value.Map) {
+func (p *page) answers(byMinion *value.Map, failed map[string]bool) {
 	header, column := []string{"ID"}, map[string]int{}
 	var rows []Row
 	for id, answer := range byMinion.All() {
 		for _, record := range records(answer) {
-			cells := []string{value.Str(id)}
+			cells, color := []string{value.Str(id)}, Plain
+			if failed[cells[0]] {
+				cells[0], color = cells[0]+" (failed)", Red
+			}
 			for key, v := range record.All() {
 				name := value.Str(key)
 				if column[name] == 0 {
@@ -77,7 +80,7 @@ func (p *page) answers(byMinion *value.Map) {
 				cells = append(cells, make([]string, max(column[name]+1-len(cells), 0))...)
 				cells[column[name]] = value.Str(asText(v))
 			}
-			rows = append(rows, Row{Cells: cells})
+			rows = append(rows, Row{color, cells})
 		}
 	}
 	p.table(header, rows)
