@@ -38,14 +38,14 @@ func (m *master) start(ctx context.Context, order jobs.Order) (wire.Accepted, er
 			return !listed
 		})
 	}
-	if err != nil || len(selection.IDs) == 0 {
+	if err != nil {
+		return wire.Accepted{}, err
+	}
+	if err := m.admitJob(ctx, order, request, selection.IDs); err != nil || len(selection.IDs) == 0 {
 		return wire.Accepted{}, err
 	}
 	if err := m.health(); err != nil {
 		return wire.Accepted{}, fmt.Errorf("the job was not started: %w", err)
-	}
-	if err := m.admitJob(ctx, order, request, selection.IDs); err != nil {
-		return wire.Accepted{}, err
 	}
 	supplies, err := m.pack(ctx, order.By, kit)
 	if err != nil {

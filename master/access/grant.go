@@ -89,6 +89,9 @@ func (g Grant) MayRun(minions []string, request call.Request, f call.Function) e
 	if !g.limited {
 		return nil
 	}
+	if !slices.ContainsFunc(g.rules, func(r rule) bool { return len(r.Targets) > 0 }) {
+		return g.denied("run anything: the master's operators.yaml gives that name no targets")
+	}
 	given := namedArguments(request, f)
 	for _, minion := range minions {
 		allows := func(r rule) bool { return anyMatches(r.Functions, request.Function) }
