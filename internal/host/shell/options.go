@@ -17,8 +17,9 @@ type Options struct {
 	Cwd               string      `arg:"cwd"`                                // The working folder; the user's home if unset.
 	Stdin             *string     `arg:"stdin,secret"`                       // Text for standard input, in which \n is a line break.
 	RunAs             string      `arg:"runas"`                              // The user to run as.
+	Password          args.Text   `arg:"password,secret"`                    // That user's password, on Windows. Without it, the command has no credentials for the network.
 	Group             string      `arg:"group"`                              // The group to run as.
-	Shell             string      `arg:"shell"`                              // The shell; the shell grain if unset.
+	Shell             string      `arg:"shell"`                              // The shell, such as /bin/bash, powershell or pwsh; the shell grain if unset.
 	Env               Environment `arg:"env,secret"`                         // Variables to add: a mapping, or a list of them.
 	CleanEnv          bool        `arg:"clean_env"`                          // Inherit no variables.
 	PrependPath       string      `arg:"prepend_path"`                       // Folders to put before PATH.
@@ -33,6 +34,9 @@ type Options struct {
 	SuccessRetcodes   []int       `arg:"success_retcodes"`                   // Exit codes that count as 0.
 	SuccessStdout     []string    `arg:"success_stdout"`                     // The exit code counts as 0 if standard output holds one of these.
 	SuccessStderr     []string    `arg:"success_stderr"`                     // The same for standard error.
+	EncodedCmd        bool        `arg:"encoded_cmd"`                        // The command is for PowerShell, in UTF-16LE and base64.
+	OutputEncoding    string      `arg:"output_encoding"`                    // The encoding of the output, such as cp1251.
+	WindowsCodepage   int         `arg:"windows_codepage"`                   // The code page that cmd.exe runs in; 65001, which is UTF-8, if unset.
 
 	NoShell     bool // Split the line into words and run those, as python_shell=False asks.
 	MergeStderr bool
@@ -40,7 +44,6 @@ type Options struct {
 
 	// Natron logs no command's output, and needs no terminal to read it.
 	_ struct{} `inert:"output_loglevel,use_vt,quiet"`
-	_ struct{} `unsupported:"password,encoded_cmd,output_encoding"`
 }
 
 // OrShell returns the options with a shell for when they name none.

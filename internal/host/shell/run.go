@@ -3,17 +3,17 @@ package shell
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/natron-cm/natron/internal/host"
-	"github.com/natron-cm/natron/internal/host/accounts"
 	"github.com/natron-cm/natron/internal/host/command"
+	"github.com/natron-cm/natron/internal/host/command/powershell"
+	"github.com/natron-cm/natron/internal/text/edit"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -43,31 +43,49 @@ func (o Options) Query(ctx context.Context, h host.Reader, line string) (Result,
 	return o.run(ctx, h, h.Query, line)
 }
 
-// RunArgv is Run for a program and its arguments.
+// RunArgv is Run for a program and its arguments. As in Salt, for PowerShell they are the parts of a line.
 func (o Options) RunArgv(ctx context.Context, w host.Writer, argv []string) (Result, error) {
-	return o.runArgv(ctx, w.Reader, w.Run, argv)
+	if powershell.Is(o.Shell) {
+		return o.Run(ctx, w, strings.Join(argv, " "))
+	}
+	return o.runProgram(ctx, w.Reader, w.Run, command.Spec{Argv: argv})
 }
 
-func (o Options) run(ctx context.Context, h host.Reader, run runFunc, line string) (Result, error) {
-	if !o.NoShell {
-		return o.runArgv(ctx, h, run, command.Shell(o.Shell, line))
+func (o Options) run(ctx context.Context, h host.Reader, run runFunc, line string) (_ Result, err error) {
+	var program command.Spec
+	switch {
+	case powershell.Is(o.Shell):
+		if o.EncodedCmd {
+			line, err = powershell.Decode(line)
+		}
+		program = powershell.Command(o.Shell, line)
+	case o.EncodedCmd:
+		err = errors.New("encoded_cmd needs the shell powershell or pwsh")
+	case o.NoShell:
+		program, err = withoutShell(line)
+	default:
+		program.Argv = command.Shell(o.Shell, line)
 	}
-	argv, err := shellquote.Split(line)
 	if err != nil {
-		return Result{}, fmt.Errorf("cannot split the command into words: %w", err)
+		return Result{}, err
 	}
-	return o.runArgv(ctx, h, run, argv)
+	return o.runProgram(ctx, h, run, program)
 }
 
-func (o Options) runArgv(ctx context.Context, h host.Reader, run runFunc, argv []string) (Result, error) {
-	spec, err := o.spec(ctx, h, argv)
+func (o Options) runProgram(ctx context.Context, h host.Reader, run runFunc, program command.Spec) (Result, error) {
+	spec, err := o.spec(ctx, h, program)
 	if err != nil {
+		return Result{}, err
+	}
+	if _, err := edit.Decode("", o.OutputEncoding); err != nil {
 		return Result{}, err
 	}
 	result, err := run(ctx, spec)
 	if err != nil {
 		return Result{}, err
 	}
+	result.Stdout, _ = edit.Decode(result.Stdout, o.OutputEncoding) // Only a name can be wrong, and that was tried above.
+	result.Stderr, _ = edit.Decode(result.Stderr, o.OutputEncoding)
 	if o.Rstrip {
 		const blank = " \t\n\r\v\f"
 		result.Stdout, result.Stderr = strings.TrimRight(result.Stdout, blank), strings.TrimRight(result.Stderr, blank)
@@ -87,17 +105,15 @@ func (o Options) runArgv(ctx context.Context, h host.Reader, run runFunc, argv [
 	return Result{result, o.Background}, nil
 }
 
-func (o Options) spec(ctx context.Context, h host.Reader, argv []string) (command.Spec, error) {
+func (o Options) spec(ctx context.Context, h host.Reader, program command.Spec) (command.Spec, error) {
 	spec := command.Spec{
-		Argv: argv, Dir: o.Cwd, Env: o.Env, CleanEnv: o.CleanEnv, PrependPath: o.PrependPath,
+		Argv: program.Argv, RawArgs: program.RawArgs, Dir: o.Cwd, Env: slices.Concat(program.Env, o.Env), CleanEnv: o.CleanEnv, PrependPath: o.PrependPath,
 		MergeStderr: o.MergeStderr, RunAs: cmp.Or(o.RunAs, h.Defaults.RunAs), Group: o.Group, Umask: o.Umask.Umask(),
 		Timeout: time.Duration(o.Timeout * float64(time.Second)), Background: o.Background,
+		Password: string(o.Password), CodePage: uint32(o.WindowsCodepage), Undecoded: o.OutputEncoding != "",
 	}
 	if !o.HideOutput {
 		spec.Tee = o.Tee
-	}
-	if o.ResetSystemLocale {
-		spec.Env = append(cLocale(), o.Env...)
 	}
 	if o.Stdin != nil {
 		text := *o.Stdin
@@ -106,30 +122,13 @@ func (o Options) spec(ctx context.Context, h host.Reader, argv []string) (comman
 		}
 		spec.Stdin = strings.NewReader(text)
 	}
-	if o.Root != "" {
-		spec.Argv = append([]string{"chroot", "--", o.Root}, argv...)
-	}
-	home := os.Getenv("HOME")
-	if spec.RunAs != "" {
-		user, err := accounts.RequireUser(ctx, h, spec.RunAs)
-		if err != nil {
-			return spec, err
-		}
-		home = user.Home
-	}
-	if spec.Dir == "" {
-		spec.Dir = string(os.PathSeparator)
-		if info, err := os.Stat(home); err == nil && info.IsDir() {
-			spec.Dir = home
-		}
-	}
-	return spec, nil
+	err := o.settle(ctx, h, &spec)
+	return spec, err
 }
 
-// cLocale leaves LC_ALL and LANG alone, as Salt does, so that a host's own choice of them holds.
-func cLocale() []string {
-	return []string{
-		"LC_CTYPE=C", "LC_NUMERIC=C", "LC_TIME=C", "LC_COLLATE=C", "LC_MONETARY=C", "LC_MESSAGES=C", "LC_PAPER=C",
-		"LC_NAME=C", "LC_ADDRESS=C", "LC_TELEPHONE=C", "LC_MEASUREMENT=C", "LC_IDENTIFICATION=C", "LANGUAGE=C",
+func homeOrRoot(home string) string {
+	if info, err := os.Stat(home); err == nil && info.IsDir() {
+		return home
 	}
+	return string(os.PathSeparator)
 }

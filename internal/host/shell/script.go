@@ -3,17 +3,14 @@ package shell
 import (
 	"cmp"
 	"context"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
-	"github.com/natron-cm/natron/internal/host/accounts"
+	"github.com/natron-cm/natron/internal/host/command/powershell"
 	"github.com/natron-cm/natron/internal/host/files"
 	"github.com/natron-cm/natron/internal/value"
 )
@@ -22,48 +19,45 @@ import (
 type Script struct {
 	Name        string // Its extension is kept, as some interpreters go by that.
 	Content     files.Content
-	Interpreter string // If unset, the script's #! line or the shell runs it.
+	Interpreter string // If unset, the script's #! line, its extension on Windows, or the shell runs it.
 	Arguments   Arguments
 }
 
-// Arguments are a script's arguments, as a shell reads them.
-type Arguments string
+// Arguments are a script's arguments: a line as its shell reads it, or else words.
+type Arguments struct {
+	Line  string
+	Words []string
+}
 
 // DecodeArg implements args.Decoder. Each item of a list is one argument, whatever it holds.
 func (a *Arguments) DecodeArg(v value.Value, typed string) error {
 	items, isList := value.Sequence(v)
 	if !isList {
-		return (*args.Text)(a).DecodeArg(v, typed)
+		return (*args.Text)(&a.Line).DecodeArg(v, typed)
 	}
-	words := make([]string, len(items))
-	for i, item := range items {
-		words[i] = value.Str(item)
+	for _, item := range items {
+		a.Words = append(a.Words, value.Str(item))
 	}
-	*a = Arguments(shellquote.Join(words...))
 	return nil
 }
 
 // RunScript runs a script from a folder that only the user it runs as can enter, and leaves no copy.
 func (o Options) RunScript(ctx context.Context, w host.Writer, script Script) (Result, error) {
-	owner := files.Attributes{Mode: new(fs.FileMode(0o700))}
-	if name := cmp.Or(o.RunAs, w.Defaults.RunAs); name != "" {
-		user, err := accounts.RequireUser(ctx, w.Reader, name)
-		if err != nil {
-			return Result{}, err
-		}
-		owner.UID = &user.UID
+	extension := path.Ext(script.Name)
+	if powershell.Is(script.Interpreter) {
+		o.Shell, script.Interpreter, extension = script.Interpreter, "", ".ps1"
 	}
+	o.Shell, extension = shellFor(o.Shell, script.Interpreter, extension)
 	// Like Salt, prefer cwd: that is how users get round a /tmp that is mounted noexec.
-	folder, err := os.MkdirTemp(o.Cwd, ".natron-script-")
+	folder, err := scriptFolder(o.Cwd, cmp.Or(o.RunAs, w.Defaults.RunAs))
 	if err != nil {
 		return Result{}, err
 	}
-	file := filepath.Join(folder, "script"+path.Ext(script.Name))
-	line := strings.TrimSpace(script.Interpreter + " " + shellquote.Join(file) + " " + string(script.Arguments))
-	if o.Background {
-		line += "; " + shellquote.Join("rm", "-rf", folder)
+	file := filepath.Join(folder, "script"+extension)
+	line, err := o.scriptLine(script, file)
+	if err == nil {
+		err = putScript(ctx, w, file, script.Content, cmp.Or(o.RunAs, w.Defaults.RunAs))
 	}
-	err = files.Sequence(files.Put(file, script.Content, owner), files.Set(folder, owner)).Apply(ctx, w)
 	var result Result
 	if err == nil {
 		o.NoShell = false
@@ -73,4 +67,24 @@ func (o Options) RunScript(ctx context.Context, w host.Writer, script Script) (R
 		err = cmp.Or(err, os.RemoveAll(folder))
 	}
 	return result, err
+}
+
+const scriptPrefix = ".natron-script-"
+
+// scriptLine runs the file. In the background it removes the folder too, as the job will have ended.
+func (o Options) scriptLine(script Script, file string) (string, error) {
+	words := append([]string{file}, script.Arguments.Words...)
+	if !powershell.Is(o.Shell) {
+		quoted, err := quote(words...)
+		line := strings.TrimSpace(script.Interpreter + " " + quoted + " " + script.Arguments.Line)
+		if o.Background {
+			line += thenRemove(filepath.Dir(file))
+		}
+		return line, err
+	}
+	line := strings.TrimSpace("& " + script.Interpreter + " " + powershell.Arguments(words...) + " " + script.Arguments.Line)
+	if o.Background {
+		line = "try { " + line + "\n} finally { Remove-Item -Recurse -Force -LiteralPath " + powershell.Quote(filepath.Dir(file)) + " }"
+	}
+	return line, nil
 }

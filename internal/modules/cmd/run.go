@@ -22,6 +22,8 @@ func Functions() []call.Function {
 		call.Changer[RunAll]("cmd.run_all"),
 		call.Changer[RunBackground]("cmd.run_bg"),
 		call.Changer[Retcode]("cmd.retcode"),
+		call.Changer[PowerShell]("cmd.powershell"),
+		call.Changer[PowerShellAll]("cmd.powershell_all"),
 		call.Changer[Script]("cmd.script").Needing(call.NeedsFiles),
 		call.Changer[ScriptRetcode]("cmd.script_retcode").Needing(call.NeedsFiles),
 		call.Changer[ExecCode]("cmd.exec_code"),

@@ -54,7 +54,10 @@ func (s Script) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
 	if err != nil {
 		return states.Plan{}, err
 	}
-	script := shell.Script{Name: file.Name(), Arguments: cmp.Or(s.Args, shell.Arguments(arguments))}
+	script := shell.Script{Name: file.Name(), Arguments: s.Args}
+	if s.Args.Line == "" && s.Args.Words == nil {
+		script.Arguments.Line = arguments
+	}
 	// A download waits for the real run; anything else is rendered now, so that a dry run finds its mistakes.
 	if !file.IsRemote() {
 		if script.Content, err = file.Content(ctx); err != nil {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"errors"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -29,21 +30,45 @@ func Is(shell string) bool {
 // Command runs a script with program, where "" means Windows PowerShell. The output is UTF-8. The exit code is
 // that of `exit`; or if the last statement failed, that of the last program to run, and at least 1.
 func Command(program, script string) command.Spec {
-	rest := script // A using statement must come before all others.
-	for strings.HasPrefix(strings.ToLower(strings.TrimSpace(rest)), "using ") {
-		end := strings.IndexAny(strings.TrimSpace(rest), ";\n")
-		if end < 0 {
-			break
-		}
-		rest = strings.TrimSpace(rest)[end+1:]
-		script = strings.TrimSpace(script)
-	}
-	text := script[:len(script)-len(rest)] + opening + rest + closing
+	usings, rest := cutUsings(script)
+	text := usings + opening + rest + closing
 	// With -EncodedCommand, errors would come as XML.
 	return command.Spec{
 		Argv: []string{cmp.Or(program, "powershell"), "-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-Command", text},
 		Env:  []string{"NO_COLOR=1"},
 	}
+}
+
+// cutUsings takes off the using statements, which must come before all others.
+func cutUsings(script string) (usings, rest string) {
+	for rest = script; ; {
+		next := strings.TrimLeft(rest, " \t\r\n")
+		end := strings.IndexAny(next, ";\n")
+		if end < 0 || !strings.HasPrefix(strings.ToLower(next[:end]), "using ") {
+			return script[:len(script)-len(rest)], rest
+		}
+		rest = next[end+1:]
+	}
+}
+
+// jsonMark parts a script's data from what it wrote to the host, such as warnings.
+const jsonMark = "--natron-json--"
+
+// AsJSON makes a script print the objects of all its statements as JSON, for CutJSON.
+func AsJSON(script string, depth *int) string {
+	usings, rest := cutUsings(script)
+	convert := "ConvertTo-Json -Compress -WarningAction SilentlyContinue"
+	if depth != nil {
+		convert += " -Depth " + strconv.Itoa(*depth)
+	}
+	return usings + "$NatronOk = $true; $NatronData = . { " + rest + "\n\n$NatronOk = $? } | " + convert +
+		"\nif ($NatronData) { '" + jsonMark + "' + $NatronData }\nif (-not $NatronOk) { Write-Error '' -ErrorAction SilentlyContinue }"
+}
+
+// CutJSON splits the output of a script from AsJSON. The data is "" if there were no objects.
+func CutJSON(output string) (printed, data string) {
+	printed, data, _ = strings.Cut(output, jsonMark)
+	return strings.TrimSpace(printed), data
 }
 
 // Quote makes a string literal. PowerShell takes curly quotes for straight ones.
