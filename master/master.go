@@ -4,18 +4,12 @@ package master
 
 import (
 	"context"
-	"errors"
-	"log/slog"
-	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/natron-cm/natron/internal/call"
-	"github.com/natron-cm/natron/internal/catalog"
-	"github.com/natron-cm/natron/internal/config"
-	"github.com/natron-cm/natron/internal/daemon/idle"
 	"github.com/natron-cm/natron/master/access"
 	"github.com/natron-cm/natron/master/classify"
+	"github.com/natron-cm/natron/master/cluster"
 	"github.com/natron-cm/natron/master/fileserver"
 	"github.com/natron-cm/natron/master/gitroots"
 	"github.com/natron-cm/natron/master/jobs"
@@ -29,20 +23,18 @@ import (
 	"github.com/natron-cm/natron/transport/wire"
 )
 
+// master is a daemon for as long as it leads. All that it knows is read from the store as it begins,
+// so to take over from another master is the same as to start again.
 type master struct {
-	cfg        *config.Master
-	log        *slog.Logger
-	functions  call.Table // What minions can call.
-	runners    call.Table
+	*daemon
+	term       *cluster.Term
 	authority  *trust.Authority
 	registry   *registry.Registry
 	classifier *classify.Classifier
-	roots      *gitroots.Roots
 	files      *fileserver.Server
 	jobs       *jobs.Engine
 	policy     *access.Policy
 	monitor    *monitor.Monitor
-	trimmer    *idle.Trimmer
 	reacting
 }
 
@@ -78,14 +70,15 @@ func (m *master) routes() []transport.Route {
 	}
 }
 
-// Run serves the fleet until ctx ends.
-func Run(ctx context.Context, cfg *config.Master, log *slog.Logger) error {
-	if cfg.GatherJobTimeout <= 0 {
-		return errors.New("gather_job_timeout must be above 0")
-	}
+// lead serves the fleet until ctx or the term ends.
+func (d *daemon) lead(ctx context.Context, term *cluster.Term) error {
+	cfg, log := d.cfg, d.log
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	defer context.AfterFunc(term.Context(), stop)()
 	// No client is admitted, and so no hook has work, until the master is whole.
 	var whole atomic.Pointer[master]
-	authority, err := trust.Start(ctx, cfg, log, trust.Hooks{
+	authority, err := trust.Start(ctx, cfg, log, term, trust.Hooks{
 		Presence: func(p transport.Principal, online bool) {
 			if m := whole.Load(); m != nil && !online && p.Role == transport.RoleMinion {
 				m.disconnected(p.Name)
@@ -102,22 +95,11 @@ func Run(ctx context.Context, cfg *config.Master, log *slog.Logger) error {
 	}
 	defer authority.Close()
 
-	m := &master{
-		cfg: cfg, log: log, authority: authority, registry: authority.Registry, trimmer: idle.NewTrimmer(400*time.Millisecond, 16<<20),
-		functions: catalog.Functions(), runners: Runners(),
-	}
+	m := &master{daemon: d, term: term, authority: authority, registry: authority.Registry}
 	m.monitor = monitor.New(m.registry)
 	if m.policy, err = access.NewPolicy(cfg.Dir, m.trustedFacts); err != nil {
 		return err
 	}
-	if m.roots, err = gitroots.New(cfg, log); err != nil {
-		return err
-	}
-	var background sync.WaitGroup
-	defer background.Wait()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	background.Go(func() { m.roots.Follow(ctx) })
 	if m.files, err = fileserver.Open(cfg, m.roots); err != nil {
 		return err
 	}
@@ -127,26 +109,28 @@ func Run(ctx context.Context, cfg *config.Master, log *slog.Logger) error {
 	if err := m.openReacting(); err != nil {
 		return err
 	}
-	conn := transport.Listen(authority.Conn(), log)
+	conn := transport.Listen(term.Fleet, log)
 	closeJobs, err := m.openJobs(ctx, conn)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
 	defer closeJobs()
-	if err := conn.Serve(m.routes(), transport.Hooks{Bounced: m.bounced, Busy: m.trimmer.Busy}); err != nil {
+	if err := conn.Serve(m.routes(), transport.Hooks{Bounced: m.bounced, Busy: m.trimmer.Busy, Deposed: func() bool { return term.Context().Err() != nil }}); err != nil {
 		return err
 	}
 	defer m.startReacting(ctx)()
-	stopListening, err := m.listen(ctx)
+	stopListening, err := d.listen(ctx, m.front(ctx))
 	if err != nil {
 		return err
 	}
 	defer stopListening()
 	whole.Store(m)
-	authority.Admit()
-	log.Info("the master is ready", "address", authority.Addr())
+	if err := authority.Admit(); err != nil {
+		return err
+	}
+	log.Info("the master is ready", "address", term.Addr())
 	m.trimmer.Run(ctx)
-	m.jobs.Drain(seconds(cfg.DrainTimeout))
+	m.jobs.Drain(term.Context(), seconds(cfg.DrainTimeout))
 	return nil
 }

@@ -2,7 +2,6 @@ package master
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -29,16 +28,11 @@ type reacting struct {
 	streams      *events.Streams
 	mine         *mine.Mine
 	orchestrator *orchestrate.Master
-	rules        []reactor.Rule
-	scheduled    []schedule.Task
 }
 
-// openReacting checks the settings. Nothing reacts until startReacting.
+// openReacting readies the parts. Nothing reacts until startReacting.
 func (m *master) openReacting() (err error) {
-	if m.cfg.MaxEventSize < 1024 || m.cfg.MinionEventRate < 1 {
-		return errors.New("max_event_size must be at least 1024, and minion_event_rate at least 1")
-	}
-	if m.mine, err = mine.Open(m.cfg, m.registry, m.classifier, m.log); err != nil {
+	if m.mine, err = mine.Open(m.cfg, m.term.Records, m.registry, m.classifier, m.log); err != nil {
 		return err
 	}
 	m.classifier.Uplink = m.mine.ForPillar
@@ -52,16 +46,7 @@ func (m *master) openReacting() (err error) {
 		Config: m.cfg, Log: m.log, Functions: m.functions, Roots: m.roots, Bus: m.bus, Mine: m.mine,
 		RunJob: m.runJob, CallRunner: m.runRunner,
 	}
-	if m.rules, err = reactor.Rules(m.cfg.Reactor); err != nil {
-		return err
-	}
-	m.scheduled, err = schedule.Tasks(m.cfg.Schedule, m.runners, func(ctx context.Context, job *schedule.Job) {
-		result, err := m.runRunner(ctx, own(access.Scheduler), job.Request())
-		if (err != nil || result.Retcode != 0) && ctx.Err() == nil {
-			m.log.Error("a scheduled runner has failed", "schedule", job.Name, "error", err, "answer", fmt.Sprintf("%.2000s", value.Str(result.Value)))
-		}
-	})
-	return err
+	return nil
 }
 
 func own(name string) transport.Address {
@@ -84,12 +69,22 @@ func (m *master) startReacting(ctx context.Context) (stop func()) {
 		},
 	}).Listen(ctx, m.bus)
 	var scheduled schedule.Group
-	scheduled.Set(ctx, m.scheduled)
+	scheduled.Set(ctx, m.tasks())
 	return func() {
 		cancel()
 		wait()
 		scheduled.Wait()
 	}
+}
+
+func (m *master) tasks() []schedule.Task {
+	tasks, _ := schedule.Tasks(m.cfg.Schedule, m.runners, func(ctx context.Context, job *schedule.Job) { // The daemon has checked it.
+		result, err := m.runRunner(ctx, own(access.Scheduler), job.Request())
+		if (err != nil || result.Retcode != 0) && ctx.Err() == nil {
+			m.log.Error("a scheduled runner has failed", "schedule", job.Name, "error", err, "answer", fmt.Sprintf("%.2000s", value.Str(result.Value)))
+		}
+	})
+	return tasks
 }
 
 func (m *master) runRunner(ctx context.Context, from transport.Address, request call.Request) (call.Result, error) {

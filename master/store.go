@@ -2,12 +2,9 @@ package master
 
 import (
 	"context"
-	"errors"
-	"path/filepath"
 	"time"
 
 	"github.com/natron-cm/natron/internal/call"
-	"github.com/natron-cm/natron/internal/host/files"
 	"github.com/natron-cm/natron/master/history"
 	"github.com/natron-cm/natron/master/jobs"
 	"github.com/natron-cm/natron/transport"
@@ -15,25 +12,16 @@ import (
 	"github.com/natron-cm/natron/transport/wire"
 )
 
-// roomForResults is the free space that new jobs leave to those under way.
-const roomForResults = 16 << 20
-
-func (m *master) storeFolder() string { return filepath.Join(m.cfg.CacheDir, "store") }
+// roomForResults is the free space that new jobs leave to those under way, besides what the store keeps spare.
+const roomForResults = 12 << 20
 
 // health fails while new jobs cannot be stored.
-func (m *master) health() error { return files.RequireRoom(m.storeFolder(), roomForResults) }
+func (m *master) health() error { return m.term.Storage.Room(roomForResults) }
 
 // openJobs opens the history, and takes up the jobs that the last master left.
 func (m *master) openJobs(ctx context.Context, conn *transport.Conn) (closeJobs func(), err error) {
-	if m.cfg.KeepJobsSize < 0 || m.cfg.KeepJobsSeconds < 0 {
-		return nil, errors.New("keep_jobs_seconds and keep_jobs_size cannot be negative")
-	}
-	backend, err := m.authority.Storage(m.storeFolder())
-	if err != nil {
-		return nil, err
-	}
 	limits := journal.Limits{Age: time.Duration(m.cfg.KeepJobsSeconds) * time.Second, Bytes: int64(m.cfg.KeepJobsSize) << 20}
-	store, err := history.Open(backend, limits, filepath.Join(m.cfg.PKIDir, "jobs.key"))
+	store, err := history.Open(m.term.Storage, limits, m.term.Records)
 	if err != nil {
 		return nil, err
 	}

@@ -53,6 +53,7 @@ type Conn struct {
 	routes  map[routeKey]Route
 	log     *slog.Logger
 	busy    func() (done func()) // Nil on a client.
+	deposed func() bool          // As is this.
 	serial  atomic.Uint64        // Numbers requests and parcels.
 	buffers sync.Pool
 
@@ -131,6 +132,8 @@ func (c *Conn) publish(to Address, verb string, f frame, tag string) error {
 	*data = f.appendTo((*data)[:0])
 	var err error
 	switch {
+	case c.isDeposed():
+		return ErrDisconnected
 	case to == Master():
 		err = c.nc.Publish(c.self.From(c.self.Session+"."+verb), *data)
 	case tag == "":

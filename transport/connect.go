@@ -4,14 +4,64 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"net"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 )
 
-// Connect makes one connection to a broker, TLS first, that does not reconnect.
-// The context bounds the handshake, which the client library does not offer.
+// headStart is how long one of several masters has to answer before the next is tried too.
+const headStart = 1500 * time.Millisecond
+
+// Connect makes one connection to a broker, TLS first, that does not reconnect. The address may name several, with
+// commas between them. They are tried in order, and none is given up on: a master that has no leader keeps its
+// clients waiting, and cannot be told from one that is cut off, frozen or busy.
 func Connect(ctx context.Context, address string, config *tls.Config, options ...nats.Option) (*nats.Conn, error) {
+	first, others, several := strings.Cut(address, ",")
+	if !several {
+		return connect(ctx, first, config, options)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var conns [2]*nats.Conn
+	var errs [2]error
+	ended := make(chan struct{})
+	// A refusal is the cluster's, so it settles the matter as a connection does.
+	settle := func(err error) {
+		if err == nil || errors.Is(err, ErrRefused) {
+			cancel()
+		}
+	}
+	go func() {
+		defer close(ended)
+		conns[0], errs[0] = connect(ctx, first, config, options)
+		settle(errs[0])
+	}()
+	select {
+	case <-ended:
+	case <-time.After(headStart):
+	}
+	if errs[1] = ctx.Err(); errs[1] == nil {
+		conns[1], errs[1] = Connect(ctx, others, config, options...)
+		settle(errs[1])
+	}
+	switch <-ended; {
+	case errs[0] == nil && errs[1] == nil:
+		conns[1].Close()
+		return conns[0], nil
+	case errs[0] == nil || errors.Is(errs[0], ErrRefused) && errs[1] != nil:
+		return conns[0], errs[0]
+	case errs[1] == nil || errors.Is(errs[1], ErrRefused):
+		return conns[1], errs[1]
+	}
+	return nil, fmt.Errorf("%w; %w", errs[0], errs[1])
+}
+
+// connect lets the context bound the handshake, which the client library does not offer.
+func connect(ctx context.Context, address string, config *tls.Config, options []nats.Option) (*nats.Conn, error) {
 	var dialErr error
 	release := func() bool { return false }
 	dial := dialFunc(func(network, address string) (conn net.Conn, err error) {
@@ -20,9 +70,12 @@ func Connect(ctx context.Context, address string, config *tls.Config, options ..
 		}
 		return conn, dialErr
 	})
-	conn, err := nats.Connect("tls://"+address, append(options, nats.Secure(config), nats.TLSHandshakeFirst(),
+	conn, err := nats.Connect("tls://"+address, append(slices.Clip(options), nats.Secure(config), nats.TLSHandshakeFirst(),
 		nats.SetCustomDialer(dial), nats.SkipHostLookup(), nats.NoReconnect(), nats.Timeout(handshakeTimeout))...)
-	release()
+	if !release() && err == nil { // The context ended just as the handshake did.
+		conn.Close()
+		return nil, ctx.Err()
+	}
 	if errors.Is(err, nats.ErrNoServers) && dialErr != nil {
 		return nil, dialErr // The client library hides the reason.
 	}

@@ -29,14 +29,16 @@ type Hooks struct {
 	Bounced func(to Address, tag string)
 	// Busy is called as work on a request starts, and what it returns as that ends.
 	Busy func() (done func())
+	// Deposed, if set, reports whether another master may be leading. Nothing is then taken in or sent.
+	Deposed func() bool
 }
 
 // Serve starts answering requests.
 func (c *Conn) Serve(routes []Route, hooks Hooks) error {
-	c.busy = hooks.Busy
+	c.busy, c.deposed = hooks.Busy, hooks.Deposed
 	c.add(routes)
 	receive := func(m *nats.Msg) {
-		if from, verb, ok := parseAddress(m.Subject); ok {
+		if from, verb, ok := parseAddress(m.Subject); ok && !c.isDeposed() {
 			c.receive(from, verb, m.Data)
 		}
 	}
@@ -79,3 +81,5 @@ func parseRequestTag(tag string) (uint64, bool) {
 	number, err := strconv.ParseUint(digits, 36, 64)
 	return number, tagged && err == nil
 }
+
+func (c *Conn) isDeposed() bool { return c.deposed != nil && c.deposed() }

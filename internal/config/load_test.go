@@ -99,7 +99,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"mine_get: {web: [a.b]}":                 `minion:2: setting "mine_get" is refused`,
 		"master_port: many":                      `minion:2: setting "master_port": want a whole number`,
 		"master_port: 70000":                     `minion:2: setting "master_port": 70000 is not a port`,
-		"master: [a, b]":                         `minion:2: setting "master": want a single value`,
+		"master: [a, 'b:x']":                     `minion:2: setting "master": "b:x" is not HOST or HOST:PORT`,
 		"file_roots: [/srv]":                     `minion:2: setting "file_roots": want a list of folders for each environment`,
 		"log_level: loud":                        `minion:2: setting "log_level"`,
 		"log_file: udp://h:514":                  `minion:2: setting "log_file" must be a path`,

@@ -18,6 +18,7 @@ type Master struct {
 	MasterFleet
 	MasterEvents
 	MasterClassify
+	MasterCluster
 	Git
 	Integration
 }
@@ -46,6 +47,9 @@ func newMaster(s *settings) (*Master, error) {
 		return nil, err
 	}
 	if err := checkPort(s.given, "ret_port", m.RetPort); err != nil {
+		return nil, err
+	}
+	if err := m.checkCluster(s.given); err != nil {
 		return nil, err
 	}
 	return m, nil

@@ -17,6 +17,7 @@ import (
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/master/access"
 	"github.com/natron-cm/natron/transport"
+	"github.com/natron-cm/natron/transport/broker"
 	"github.com/natron-cm/natron/transport/wire"
 )
 
@@ -81,6 +82,8 @@ func (m Master) serve(w http.ResponseWriter, r *http.Request, handle func(exchan
 	}
 	if errors.Is(err, access.ErrDenied) {
 		status = http.StatusForbidden
+	} else if errors.Is(err, broker.ErrUndecided) || errors.Is(err, transport.ErrDisconnected) {
+		status = http.StatusServiceUnavailable
 	}
 	if err != nil {
 		w.WriteHeader(status)
@@ -90,7 +93,9 @@ func (m Master) serve(w http.ResponseWriter, r *http.Request, handle func(exchan
 
 func (x *exchange) authorize() error {
 	operator, err := x.Authorize(x.r.TLS.PeerCertificates[0])
-	if err != nil || operator.Role != transport.RoleOperator {
+	if errors.Is(err, broker.ErrUndecided) {
+		return err
+	} else if err != nil || operator.Role != transport.RoleOperator {
 		return errors.New("the certificate is not an operator's")
 	}
 	x.from = transport.NewAddress(operator)

@@ -2,6 +2,7 @@
 package ca
 
 import (
+	"bytes"
 	"crypto"
 	"crypto/ecdsa"
 	"crypto/rand"
@@ -11,20 +12,17 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/natron-cm/natron/master/records"
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/pki"
 )
 
 const (
-	// keyFile holds all of the CA, so that one rename rotates it: its key, its self-signed
-	// certificate, and then its lineage.
-	keyFile = "ca.key"
 	// CertificateFile is a copy of the self-signed certificate, for Vault and the like.
 	CertificateFile = "ca.crt"
 
@@ -33,9 +31,10 @@ const (
 	clockSkew = 24 * time.Hour
 )
 
-// CA is safe for concurrent use. Only one process may have a folder open.
+// CA is safe for concurrent use. Only one process may have its records open. One of them holds all of it,
+// so that one write rotates it: its key, its self-signed certificate, and then its lineage.
 type CA struct {
-	dir      string
+	store    records.Store
 	rotating sync.Mutex
 	current  atomic.Pointer[generation]
 }
@@ -51,12 +50,12 @@ type generation struct {
 	operator pki.Fingerprint
 }
 
-// Open loads the CA in dir, or creates one.
-func Open(dir string) (*CA, error) {
-	c := &CA{dir: dir}
-	stored, err := pki.ReadKey(filepath.Join(dir, keyFile), 2)
+// Open loads the CA, or creates one.
+func Open(store records.Store) (*CA, error) {
+	c := &CA{store: store}
+	stored, err := c.read(records.CAKey)
 	if errors.Is(err, fs.ErrNotExist) {
-		if _, lost := pki.ReadCertificate(filepath.Join(dir, CertificateFile)); lost == nil {
+		if _, lost := store.Read(records.CACertificate); lost == nil {
 			return nil, fmt.Errorf("the CA's key is gone (%w): restore it, or remove %s to start a CA that no enrolled minion will trust", err, CertificateFile)
 		}
 		return c, c.Rotate()
@@ -92,13 +91,13 @@ func (c *CA) Rotate() error {
 		}
 		stored.Certificates = append([]*x509.Certificate{cert, endorsed}, old.lineage...)
 	}
-	if err := stored.Write(filepath.Join(c.dir, keyFile)); err != nil {
+	if err := c.write(records.CAKey, stored); err != nil {
 		return err
 	}
 	return c.adopt(stored)
 }
 
-// adopt starts to use a stored CA, and brings the files that derive from it up to date.
+// adopt starts to use a stored CA, and brings the records that derive from it up to date.
 func (c *CA) adopt(stored pki.Bundle) error {
 	g := &generation{key: stored.Key, cert: stored.Certificates[0], lineage: stored.Certificates[1:], roots: x509.NewCertPool()}
 	g.roots.AddCert(g.cert)
@@ -110,24 +109,37 @@ func (c *CA) adopt(stored pki.Bundle) error {
 		return err
 	}
 	g.server = server.TLS()
-	if g.operator, err = g.ensureOperator(filepath.Join(c.dir, pki.OperatorFile)); err != nil {
+	if g.operator, err = c.ensureOperator(g); err != nil {
 		return err
 	}
 	c.current.Store(g)
-	path := filepath.Join(c.dir, CertificateFile)
-	if copied, err := pki.ReadCertificate(path); err == nil && copied.Equal(g.cert) {
-		return nil
-	}
-	return pki.WriteCertificate(path, g.cert)
+	return c.write(records.CACertificate, pki.Bundle{Certificates: []*x509.Certificate{g.cert}})
 }
 
-func (g *generation) ensureOperator(path string) (pki.Fingerprint, error) {
-	operator, err := pki.ReadKey(path, 2)
+func (c *CA) read(name string) (pki.Bundle, error) {
+	data, err := c.store.Read(name)
+	if err != nil {
+		return pki.Bundle{}, err
+	}
+	return pki.ParseKey(c.store.Where(name), data, 2)
+}
+
+// write leaves a record alone that is right.
+func (c *CA) write(name string, b pki.Bundle) error {
+	data, err := b.Encode()
+	if old, _ := c.store.Read(name); err != nil || bytes.Equal(old, data) {
+		return err
+	}
+	return c.store.Write(name, data)
+}
+
+func (c *CA) ensureOperator(g *generation) (pki.Fingerprint, error) {
+	operator, err := c.read(records.LocalOperator)
 	if err != nil || !operator.Certificates[1].Equal(g.cert) {
 		if operator, err = g.credentials(clientTemplate(transport.Operator(transport.LocalOperator)), g.cert); err != nil {
 			return pki.Fingerprint{}, err
 		}
-		err = operator.Write(path)
+		err = c.write(records.LocalOperator, operator)
 	}
 	return pki.FingerprintOf(operator.Certificates[0].RawSubjectPublicKeyInfo), err
 }

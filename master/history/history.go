@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/natron-cm/natron/master/records"
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/journal"
 	"github.com/natron-cm/natron/transport/wire"
@@ -56,6 +57,14 @@ type Entry struct {
 func startTopic(id string) string { return "start." + id[:13] }
 func eventTopic(id string) string { return "event." + id[:14] }
 
+const (
+	entriesJournal     = "jobs"
+	checkpointsJournal = "checkpoints"
+)
+
+// Journals names the history's, in the order in which to copy them: a checkpoint must not be ahead of the entries.
+func Journals() []string { return []string{checkpointsJournal, entriesJournal} }
+
 // Store is safe for concurrent use.
 type Store struct {
 	entries, checkpoints *journal.Journal
@@ -65,12 +74,12 @@ type Store struct {
 }
 
 // Open opens the history, which must be closed. The key that seals secret arguments is made when first needed.
-func Open(backend journal.Backend, limits journal.Limits, keyFile string) (s *Store, err error) {
-	s = &Store{limits: limits, sealer: sealer{file: keyFile}}
-	if s.entries, err = journal.Open(backend, "jobs", limits); err != nil {
+func Open(backend journal.Backend, limits journal.Limits, keys records.Store) (s *Store, err error) {
+	s = &Store{limits: limits, sealer: sealer{store: keys}}
+	if s.entries, err = journal.Open(backend, entriesJournal, limits); err != nil {
 		return nil, err
 	}
-	s.checkpoints, err = journal.Open(backend, "checkpoints", journal.Limits{})
+	s.checkpoints, err = journal.Open(backend, checkpointsJournal, journal.Limits{})
 	return s, err
 }
 

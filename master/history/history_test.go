@@ -1,9 +1,7 @@
 package history
 
 import (
-	"crypto/tls"
 	"log/slog"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -13,6 +11,7 @@ import (
 	"github.com/natron-cm/natron/internal/call/cliarg"
 	"github.com/natron-cm/natron/internal/catalog"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/master/records"
 	"github.com/natron-cm/natron/transport/broker"
 	"github.com/natron-cm/natron/transport/journal"
 	"github.com/natron-cm/natron/transport/wire"
@@ -27,12 +26,12 @@ func must(t testing.TB, err error) {
 
 func open(t testing.TB) (*Store, journal.Backend) {
 	folder := t.TempDir()
-	b, err := broker.Start(broker.Options{Host: "127.0.0.1", Log: slog.New(slog.DiscardHandler), Certificate: func() *tls.Certificate { return nil }})
+	b, err := broker.Start(broker.Options{Unlisted: true, Folder: folder, Log: slog.New(slog.DiscardHandler)})
 	must(t, err)
 	t.Cleanup(b.Close)
-	backend, err := b.Storage(folder)
+	backend, err := b.Storage()
 	must(t, err)
-	s, err := Open(backend, journal.Limits{}, filepath.Join(folder, "key"))
+	s, err := Open(backend, journal.Limits{}, records.Folders{PKIDir: folder})
 	must(t, err)
 	t.Cleanup(s.Close)
 	return s, backend
@@ -90,7 +89,7 @@ func TestAFinalEventStandsAndTheStoreSurvivesARepair(t *testing.T) {
 }
 
 func TestSecretArgumentsAreMaskedAndComeBack(t *testing.T) {
-	s, functions := &Store{sealer: sealer{file: filepath.Join(t.TempDir(), "key")}}, catalog.Functions()
+	s, functions := &Store{sealer: sealer{store: records.Folders{PKIDir: t.TempDir()}}}, catalog.Functions()
 	for line, want := range map[string]string{
 		"test.echo plain": "['plain'] {}",
 		"state.apply web pillar={\"k\":\"hunter2\"}":   "['web'] {'pillar': '********'}",

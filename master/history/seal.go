@@ -7,21 +7,20 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 	"sync"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/call/args"
-	"github.com/natron-cm/natron/internal/host/files"
 	"github.com/natron-cm/natron/internal/secret"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/master/records"
 	"github.com/natron-cm/natron/transport/wire"
 )
 
 // sealer holds the AES-256 key of secret arguments.
 type sealer struct {
-	file string
+	store records.Store
 
 	mu   sync.Mutex
 	aead cipher.AEAD
@@ -33,18 +32,18 @@ func (s *sealer) cipher(create bool) (cipher.AEAD, error) {
 	if s.aead != nil {
 		return s.aead, nil
 	}
-	key, err := os.ReadFile(s.file)
+	key, err := s.store.Read(records.JobsKey)
 	if create && errors.Is(err, fs.ErrNotExist) {
 		key = make([]byte, 32)
 		rand.Read(key)
-		err = files.WriteAtomic(s.file, key, 0o600)
+		err = s.store.Write(records.JobsKey, key)
 	}
 	if err != nil {
 		return nil, err
 	}
 	block, err := aes.NewCipher(key)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", s.file, err)
+		return nil, fmt.Errorf("%s: %w", s.store.Where(records.JobsKey), err)
 	}
 	s.aead, err = cipher.NewGCMWithRandomNonce(block)
 	return s.aead, err

@@ -97,9 +97,9 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 }
 
 // Drain refuses new jobs, holds rollouts where they are, and waits until no minion is at work, or for the limit.
-func (e *Engine) Drain(limit time.Duration) {
+func (e *Engine) Drain(ctx context.Context, limit time.Duration) {
 	e.draining.Store(true)
-	for deadline := time.Now().Add(limit); time.Now().Before(deadline) && e.busy(); {
+	for deadline := time.Now().Add(limit); time.Now().Before(deadline) && ctx.Err() == nil && e.busy(); {
 		time.Sleep(reviewInterval)
 	}
 }

@@ -5,19 +5,19 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 
-	"github.com/natron-cm/natron/internal/host/files"
+	"github.com/natron-cm/natron/master/records"
 	"github.com/natron-cm/natron/transport"
 )
 
 const formatVersion = 1
 
-// folder keeps records durably, as a JSON file each.
-type folder[T any] string
+// folder keeps records durably, each in JSON.
+type folder[T any] struct {
+	store records.Store
+	name  string
+}
 
 type versioned[T any] struct {
 	Version int `json:"version"`
@@ -29,36 +29,29 @@ func (f folder[T]) path(name string) string {
 	if len(file) > 160 {
 		file = fmt.Sprintf("%s.%x", file[:96], sha256.Sum256([]byte(name)))
 	}
-	return filepath.Join(string(f), file+".json")
+	return f.name + "/" + file + ".json"
 }
 
-// load creates the folder if need be, and passes each record to visit.
+// load passes each record to visit.
 func (f folder[T]) load(visit func(*T) error) error {
-	if err := os.MkdirAll(string(f), 0o700); err != nil {
-		return err
-	}
-	entries, err := os.ReadDir(string(f))
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), ".") || !strings.HasSuffix(entry.Name(), ".json") {
+	paths, err := f.store.List(f.name)
+	for _, path := range paths {
+		if !strings.HasSuffix(path, ".json") {
 			continue
 		}
-		path := filepath.Join(string(f), entry.Name())
 		record, err := f.read(path)
 		if err == nil {
 			err = visit(record)
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", path, err)
+			return fmt.Errorf("%s: %w", f.store.Where(path), err)
 		}
 	}
-	return nil
+	return err
 }
 
-func (folder[T]) read(path string) (*T, error) {
-	data, err := os.ReadFile(path)
+func (f folder[T]) read(path string) (*T, error) {
+	data, err := f.store.Read(path)
 	if err != nil {
 		return nil, err
 	}
@@ -78,23 +71,11 @@ func (folder[T]) read(path string) (*T, error) {
 // put stores a record, or removes it if it is nil.
 func (f folder[T]) put(name string, record *T) error {
 	if record == nil {
-		return f.remove(name)
+		return f.store.Remove(f.path(name))
 	}
 	data, err := json.Marshal(versioned[T]{formatVersion, record})
 	if err != nil {
 		return err
 	}
-	return files.WriteAtomic(f.path(name), append(data, '\n'), 0o600)
-}
-
-// remove syncs the folder, so that no power cut brings a deleted key back.
-func (f folder[T]) remove(name string) error {
-	if err := os.Remove(f.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	dir, err := os.Open(string(f))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return f.store.Write(f.path(name), append(data, '\n'))
 }

@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
-	"github.com/natron-cm/natron/internal/host/files"
+	"github.com/natron-cm/natron/master/records"
 )
 
 const operatorsVersion = 1
@@ -29,15 +27,15 @@ type operatorsFile struct {
 
 // Operators holds the named operators' keys. It is safe for concurrent use.
 type Operators struct {
-	path  string
+	store records.Store
 	mutex sync.Mutex
 	known map[string]Operator // Replaced, never changed.
 }
 
-// OpenOperators reads those of a pki_dir.
-func OpenOperators(dir string) (*Operators, error) {
-	o := &Operators{path: filepath.Join(dir, "operators.json")}
-	data, err := os.ReadFile(o.path)
+// OpenOperators reads them.
+func OpenOperators(store records.Store) (*Operators, error) {
+	o := &Operators{store: store}
+	data, err := store.Read(records.Operators)
 	if errors.Is(err, fs.ErrNotExist) {
 		return o, nil
 	}
@@ -49,7 +47,7 @@ func OpenOperators(dir string) (*Operators, error) {
 		err = fmt.Errorf("it has format %d, and this release reads %d", stored.Version, operatorsVersion)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", o.path, err)
+		return nil, fmt.Errorf("%s: %w", store.Where(records.Operators), err)
 	}
 	o.known = stored.Operators
 	return o, nil
@@ -73,7 +71,7 @@ func (o *Operators) Update(change func(map[string]Operator) error) error {
 	}
 	data, err := json.MarshalIndent(operatorsFile{operatorsVersion, changed}, "", "  ")
 	if err == nil {
-		err = files.WriteAtomic(o.path, data, 0o600)
+		err = o.store.Write(records.Operators, data)
 	}
 	if err == nil {
 		o.known = changed

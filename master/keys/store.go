@@ -4,10 +4,10 @@ import (
 	"errors"
 	"hash/crc32"
 	"maps"
-	"path/filepath"
 	"slices"
 	"sync"
 
+	"github.com/natron-cm/natron/master/records"
 	"github.com/natron-cm/natron/transport/pki"
 )
 
@@ -19,14 +19,14 @@ var ErrFull = errors.New("the master has too many pending keys: accept, reject o
 
 // Options configure a Store.
 type Options struct {
-	Dir        string
+	Records    records.Store
 	Names      pki.Names
 	MaxPending int
 	// Changed is called after each change is stored, in order for any one name. It must not call Update.
 	Changed func(Change)
 }
 
-// Store answers from memory and writes through to disk. Only one process may have a folder open.
+// Store answers from memory and writes through to its records. Only one process may have those open.
 type Store struct {
 	options         Options
 	holders, denied folder[Key]
@@ -54,11 +54,11 @@ func (u *usage) add(e Entry, sign int) {
 	}
 }
 
-// Open loads the keys under o.Dir.
+// Open loads the keys.
 func Open(o Options) (*Store, error) {
 	s := &Store{
 		options: o, entries: map[string]Entry{},
-		holders: folder[Key](filepath.Join(o.Dir, "keys")), denied: folder[Key](filepath.Join(o.Dir, "keys_denied")),
+		holders: folder[Key]{o.Records, records.Keys}, denied: folder[Key]{o.Records, records.DeniedKeys},
 	}
 	load := func(key *Key) error {
 		if err := key.derive(o.Names); err != nil {

@@ -7,14 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/natron-cm/natron/internal/text/glob"
+	"github.com/natron-cm/natron/master/records"
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/pki"
 )
@@ -34,7 +33,7 @@ func (t Token) ID() string { return "t" + t.Hash[:min(11, len(t.Hash))] }
 
 func (t Token) live() bool { return time.Now().Before(t.Expires) && t.Used < t.Uses }
 
-// use records that a token admitted a key. Each is a file of its own, so that a whole fleet
+// use records that a token admitted a key. Each is a record of its own, so that a whole fleet
 // can redeem one token in parallel.
 type use struct {
 	Token string `json:"token"`
@@ -49,9 +48,9 @@ type Tokens struct {
 	used   map[use]bool
 }
 
-// OpenTokens loads the tokens under dir, and removes those that are of no more use.
-func OpenTokens(dir string) (*Tokens, error) {
-	t := &Tokens{folder: folder[Token](filepath.Join(dir, "tokens")), byHash: map[string]Token{}, used: map[use]bool{}}
+// OpenTokens loads the tokens, and removes those that are of no more use.
+func OpenTokens(store records.Store) (*Tokens, error) {
+	t := &Tokens{folder: folder[Token]{store, records.Tokens}, byHash: map[string]Token{}, used: map[use]bool{}}
 	err := t.folder.load(func(token *Token) error {
 		err := t.usesOf(token.Hash).load(func(u *use) error {
 			t.used[*u] = true
@@ -68,7 +67,7 @@ func OpenTokens(dir string) (*Tokens, error) {
 }
 
 func (t *Tokens) usesOf(hash string) folder[use] {
-	return folder[use](filepath.Join(string(t.folder), transport.EncodeID(hash)+".uses"))
+	return folder[use]{t.folder.store, records.Tokens + "/" + transport.EncodeID(hash) + ".uses"}
 }
 
 func (t *Tokens) removeIf(unwanted func(Token) bool) error {
@@ -79,12 +78,12 @@ func (t *Tokens) removeIf(unwanted func(Token) bool) error {
 			continue
 		}
 		// The token goes first: without the records of its uses it would be as good as new.
-		if err := t.folder.remove(hash); err != nil {
+		if err := t.folder.put(hash, nil); err != nil {
 			return err
 		}
 		delete(t.byHash, hash)
 		maps.DeleteFunc(t.used, func(u use, _ bool) bool { return u.Token == hash })
-		if err := os.RemoveAll(string(t.usesOf(hash))); err != nil {
+		if err := t.folder.store.Remove(t.usesOf(hash).name); err != nil {
 			return err
 		}
 	}
@@ -103,9 +102,6 @@ func (t *Tokens) Create(token Token) (string, error) {
 	}
 	secret := strings.ToLower(rand.Text())
 	token.Hash = hashOf(secret)
-	if err := os.Mkdir(string(t.usesOf(token.Hash)), 0o700); err != nil {
-		return "", err
-	}
 	if err := t.folder.put(token.Hash, &token); err != nil {
 		return "", err
 	}

@@ -7,18 +7,15 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/natron-cm/natron/internal/config"
-	"github.com/natron-cm/natron/internal/host/files"
 	"github.com/natron-cm/natron/internal/match"
 	"github.com/natron-cm/natron/master/classify"
+	"github.com/natron-cm/natron/master/records"
 	"github.com/natron-cm/natron/master/registry"
 	"github.com/natron-cm/natron/transport/wire"
 )
@@ -32,6 +29,7 @@ const (
 // Mine is safe for concurrent use.
 type Mine struct {
 	cfg        *config.Master
+	store      records.Store
 	registry   *registry.Registry
 	classifier *classify.Classifier
 	log        *slog.Logger
@@ -51,22 +49,18 @@ type record struct {
 	Entries   []wire.MineEntry `cbor:"4,keyasint"`
 }
 
-// Open reads the mine from cachedir. It drops the data of keys that were deleted while the master was down.
-func Open(cfg *config.Master, minions *registry.Registry, classifier *classify.Classifier, log *slog.Logger) (*Mine, error) {
-	m := &Mine{cfg: cfg, registry: minions, classifier: classifier, log: log}
-	if err := os.MkdirAll(m.dir(), 0o700); err != nil {
-		return nil, err
-	}
-	stored, err := os.ReadDir(m.dir())
-	for _, entry := range stored {
-		path := filepath.Join(m.dir(), entry.Name())
-		data, err := os.ReadFile(path)
+// Open reads the mine. It drops the data of keys that were deleted while the master was down.
+func Open(cfg *config.Master, store records.Store, minions *registry.Registry, classifier *classify.Classifier, log *slog.Logger) (*Mine, error) {
+	m := &Mine{cfg: cfg, store: store, registry: minions, classifier: classifier, log: log}
+	stored, err := store.List(records.Mine)
+	for _, path := range stored {
+		data, err := store.Read(path)
 		if err != nil {
 			return nil, err
 		}
 		r, err := wire.Unmarshal[record](data)
 		if err != nil || r.Version != formatVersion || path != m.path(r.ID) {
-			log.Warn("a file of the mine cannot be read, and is passed over", "path", path)
+			log.Warn("a file of the mine cannot be read, and is passed over", "path", store.Where(path))
 		} else if key, _, err := minions.Lookup(r.ID); err == nil && bytes.Equal(key.PublicKey, r.PublicKey) {
 			m.shelf(r.ID).held.Store(&r)
 		} else {
@@ -76,11 +70,9 @@ func Open(cfg *config.Master, minions *registry.Registry, classifier *classify.C
 	return m, err
 }
 
-func (m *Mine) dir() string { return filepath.Join(m.cfg.CacheDir, "mine") }
-
 func (m *Mine) path(id string) string {
 	sum := sha256.Sum256([]byte(id))
-	return filepath.Join(m.dir(), hex.EncodeToString(sum[:]))
+	return records.Mine + "/" + hex.EncodeToString(sum[:])
 }
 
 func (m *Mine) shelf(id string) *shelf {
@@ -94,7 +86,7 @@ func (m *Mine) Forget(id string) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	s.held.Store(nil)
-	if err := os.Remove(m.path(id)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := m.store.Remove(m.path(id)); err != nil {
 		m.log.Error("a minion's mine data cannot be removed", "minion", id, "error", err)
 	}
 }
@@ -134,7 +126,7 @@ func (m *Mine) Change(id string, change wire.MineChange) error {
 	if before, _ := wire.Marshal(old); bytes.Equal(before, data) {
 		return nil
 	}
-	if err := files.WriteAtomic(m.path(id), data, 0o600); err != nil {
+	if err := m.store.Write(m.path(id), data); err != nil {
 		return err
 	}
 	s.held.Store(&r)

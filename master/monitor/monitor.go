@@ -53,10 +53,18 @@ func (m *Monitor) JobEvent(event wire.Event) {
 // Handler serves /metrics and /health. They show counts alone, as they ask for no certificate.
 func (m *Monitor) Handler(activeJobs func() int, health func() error) http.Handler {
 	m.set.NewGauge("natron_jobs_active", func() float64 { return float64(activeJobs()) })
+	return handler(m.set, 1, health)
+}
+
+// Following is the Handler of a master that does not lead, and so has no counts of the fleet.
+func Following(health func() error) http.Handler { return handler(metrics.NewSet(), 0, health) }
+
+func handler(set *metrics.Set, leading float64, health func() error) http.Handler {
+	set.NewGauge("natron_leading", func() float64 { return leading })
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/plain; version=0.0.4")
-		m.set.WritePrometheus(w)
+		set.WritePrometheus(w)
 		metrics.WriteProcessMetrics(w)
 	})
 	mux.HandleFunc("GET /health", func(w http.ResponseWriter, _ *http.Request) {

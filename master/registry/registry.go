@@ -4,11 +4,11 @@ package registry
 
 import (
 	"log/slog"
-	"os"
 	"slices"
 	"sync"
 
 	"github.com/natron-cm/natron/master/keys"
+	"github.com/natron-cm/natron/master/records"
 	"github.com/natron-cm/natron/transport"
 )
 
@@ -24,9 +24,9 @@ type Keys interface {
 
 // Registry is safe for concurrent use.
 type Registry struct {
-	folder string
-	keys   Keys
-	log    *slog.Logger
+	store records.Store
+	keys  Keys
+	log   *slog.Logger
 
 	mu      sync.Mutex
 	minions map[string]*minion
@@ -45,9 +45,9 @@ type daemon struct {
 	silent  bool // Connected, but it has left a check unanswered.
 }
 
-// Open makes a registry that keeps its reports in folder, and reads each when it is first needed.
-func Open(folder string, accepted Keys, log *slog.Logger) (*Registry, error) {
-	return &Registry{folder: folder, keys: accepted, log: log, minions: map[string]*minion{}}, os.MkdirAll(folder, 0o700)
+// New makes a registry that reads each stored report when it is first needed.
+func New(store records.Store, accepted Keys, log *slog.Logger) *Registry {
+	return &Registry{store: store, keys: accepted, log: log, minions: map[string]*minion{}}
 }
 
 // IDs lists the accepted minions in order. Callers must not change the result.

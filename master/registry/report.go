@@ -7,13 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"sync"
 
-	"github.com/natron-cm/natron/internal/host/files"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/master/keys"
+	"github.com/natron-cm/natron/master/records"
 	"github.com/natron-cm/natron/transport/pki"
 	"github.com/natron-cm/natron/transport/wire"
 )
@@ -50,7 +48,7 @@ func newReport(s stored) *Report { return &Report{s, sync.OnceValues(s.Packed.Ma
 // path hashes the id, which may be too long for a file name once escaped.
 func (r *Registry) path(id string) string {
 	sum := sha256.Sum256([]byte(id))
-	return filepath.Join(r.folder, hex.EncodeToString(sum[:16]))
+	return records.Reports + "/" + hex.EncodeToString(sum[:16])
 }
 
 // Lookup returns an accepted minion's key and report.
@@ -71,7 +69,7 @@ func (r *Registry) current(m *minion, key *keys.Key) *Report {
 		return m.report
 	}
 	var s stored
-	data, err := os.ReadFile(r.path(key.ID))
+	data, err := r.store.Read(r.path(key.ID))
 	if err == nil {
 		s, err = wire.Unmarshal[stored](data)
 	}
@@ -109,7 +107,7 @@ func (r *Registry) Record(id string, hello wire.Hello) error {
 	m.report = newReport(stored{storedVersion, id, key.Fingerprint, hello.Grains, hello.Release, hello.Wishes})
 	data, err := wire.Marshal(m.report.stored)
 	if err == nil {
-		err = files.WriteAtomic(r.path(id), data, 0o600)
+		err = r.store.Write(r.path(id), data)
 	}
 	if err != nil {
 		// A full disk must not take the fleet offline. The minion reports again when it next connects.
@@ -129,7 +127,7 @@ func (r *Registry) Forget(id string) {
 		defer m.mu.Unlock()
 		m.forgotten = true
 	}
-	if err := os.Remove(r.path(id)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := r.store.Remove(r.path(id)); err != nil {
 		r.log.Error("a minion's stored grains cannot be removed", "minion", id, "error", err)
 	}
 }

@@ -9,17 +9,14 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"os"
-	"path/filepath"
 	"sync"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/master/ca"
+	"github.com/natron-cm/natron/master/cluster"
 	"github.com/natron-cm/natron/master/enrol"
 	"github.com/natron-cm/natron/master/keys"
+	"github.com/natron-cm/natron/master/records"
 	"github.com/natron-cm/natron/master/registry"
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/broker"
@@ -27,8 +24,8 @@ import (
 	"github.com/natron-cm/natron/transport/pki"
 )
 
-// ErrInUse means that another process, usually the running master, has the keys open.
-var ErrInUse = errors.New("another Natron process is using this pki_dir")
+// ErrInUse means that the keys can be reached only through the running master.
+var ErrInUse = cluster.ErrInUse
 
 // Hooks tell the master what happens. Either may be nil; neither may block.
 type Hooks struct {
@@ -38,113 +35,99 @@ type Hooks struct {
 	KeyChanged func(keys.Change)
 }
 
-// Authority owns a pki_dir.
+// Authority owns the CA and the keys.
 type Authority struct {
-	*broker.Broker // Nil unless it came from Start.
-	Keys           *keys.Store
-	Registry       *registry.Registry // What the holders of those keys have reported.
+	Keys     *keys.Store
+	Registry *registry.Registry // What the holders of those keys have reported.
 
+	term      *cluster.Term // Nil unless it came from Start.
 	service   *enrol.Service
 	operators *keys.Operators
 	hooks     Hooks
-	lock      *flock.Flock
-	stop      context.CancelFunc
-	serving   sync.WaitGroup
+	release   func()
 }
 
-// Open takes the keys for work while the master is down. It fails with ErrInUse if it is up.
+// Open takes the keys for work while the master is down. It fails with ErrInUse if it is up, or if they are in a cluster.
 func Open(cfg *config.Master, log *slog.Logger) (*Authority, error) {
-	if cfg.CertificateTTL < 2 {
-		return nil, fmt.Errorf("certificate_ttl is %d, and must be at least 2 seconds", cfg.CertificateTTL)
+	if cfg.Clustered() || cluster.Joined(cfg) {
+		return nil, inCluster{}
 	}
-	if err := os.MkdirAll(cfg.PKIDir, 0o700); err != nil {
+	lock, err := cluster.Lock(cfg)
+	if err != nil {
 		return nil, err
 	}
-	a := &Authority{lock: flock.New(filepath.Join(cfg.PKIDir, "lock")), service: &enrol.Service{Config: cfg, Log: log}}
-	if locked, err := a.lock.TryLock(); err != nil {
-		return nil, err
-	} else if !locked {
-		return nil, fmt.Errorf("%w: %s", ErrInUse, cfg.PKIDir)
-	}
-	if err := a.load(cfg); err != nil {
+	a := &Authority{service: &enrol.Service{Config: cfg, Log: log}, release: func() { _ = lock.Close() }}
+	if err := a.load(records.FoldersOf(cfg)); err != nil {
 		a.Close()
 		return nil, err
 	}
 	return a, nil
 }
 
-func (a *Authority) load(cfg *config.Master) (err error) {
-	s := a.service
+type inCluster struct{}
+
+func (inCluster) Error() string { return "a cluster's keys are managed through a running master" }
+func (inCluster) Unwrap() error { return ErrInUse }
+
+func (a *Authority) load(store records.Store) (err error) {
+	s, cfg := a.service, a.service.Config
+	if cfg.CertificateTTL < 2 {
+		return fmt.Errorf("certificate_ttl is %d, and must be at least 2 seconds", cfg.CertificateTTL)
+	}
 	if s.Names, err = pki.LoadNames(cfg.Dir); err != nil {
 		return err
 	}
-	if s.CA, err = ca.Open(cfg.PKIDir); err != nil {
+	if s.CA, err = ca.Open(store); err != nil {
 		return err
 	}
-	if a.operators, err = keys.OpenOperators(cfg.PKIDir); err != nil {
+	if a.operators, err = keys.OpenOperators(store); err != nil {
 		return err
 	}
-	if s.Tokens, err = keys.OpenTokens(cfg.PKIDir); err != nil {
+	if s.Tokens, err = keys.OpenTokens(store); err != nil {
 		return err
 	}
-	s.Keys, err = keys.Open(keys.Options{Dir: cfg.PKIDir, Names: s.Names, MaxPending: cfg.MaxPendingKeys, Changed: a.changed})
-	if err != nil {
-		return err
-	}
-	a.Keys = s.Keys
-	a.Registry, err = registry.Open(filepath.Join(cfg.CacheDir, "registry"), a.Keys, s.Log)
+	s.Keys, err = keys.Open(keys.Options{Records: store, Names: s.Names, MaxPending: cfg.MaxPendingKeys, Changed: a.changed})
+	a.Keys, a.Registry = s.Keys, registry.New(store, s.Keys, s.Log)
 	return err
 }
 
-// Start opens the keys, starts the broker and serves enrolment until Close. Clients wait in
+// Start opens the keys of a master that leads, and serves enrolment until Close. Clients wait in
 // their handshakes until Admit is called.
-func Start(ctx context.Context, cfg *config.Master, log *slog.Logger, hooks Hooks) (*Authority, error) {
-	a, err := Open(cfg, log)
-	// A key command holds the lock for a moment; a second master holds it for good.
-	for giveUp := time.Now().Add(3 * time.Second); errors.Is(err, ErrInUse) && ctx.Err() == nil && time.Now().Before(giveUp); {
-		time.Sleep(20 * time.Millisecond)
-		a, err = Open(cfg, log)
+func Start(ctx context.Context, cfg *config.Master, log *slog.Logger, term *cluster.Term, hooks Hooks) (*Authority, error) {
+	a := &Authority{term: term, service: &enrol.Service{Config: cfg, Log: log}, hooks: hooks}
+	if err := a.load(term.Records); err != nil {
+		return nil, err
 	}
+	desk, err := enrolment.Listen(term.Enrolment)
 	if err != nil {
 		return nil, err
 	}
-	a.hooks = hooks
-	if err := a.serve(ctx, cfg, log); err != nil {
-		a.Close()
-		return nil, err
+	a.service.Send = func(to transport.Applicant, answer enrolment.Answer) {
+		if term.Err() == nil {
+			desk.Answer(to, answer)
+		}
 	}
+	var serving sync.WaitGroup
+	ctx, stop := context.WithCancel(ctx)
+	serving.Go(func() { desk.Serve(ctx, a.service.Handle) })
+	a.release = func() { stop(); serving.Wait() }
 	return a, nil
 }
 
-func (a *Authority) serve(ctx context.Context, cfg *config.Master, log *slog.Logger) (err error) {
-	a.Broker, err = broker.Start(broker.Options{
-		Host: cfg.Interface, Port: cfg.RetPort, Log: log,
-		Certificate: a.service.CA.Server, Authorize: a.Authorize, Presence: a.hooks.Presence,
-	})
-	if err != nil {
-		return err
-	}
-	desk, err := enrolment.Listen(a.Enrolment)
-	if err != nil {
-		return err
-	}
-	a.service.Send = desk.Answer
-	ctx, a.stop = context.WithCancel(ctx)
-	a.serving.Go(func() { desk.Serve(ctx, a.service.Handle) })
-	return nil
+// Admit lets clients in. The master calls it once it has subscribed to all that it serves.
+func (a *Authority) Admit() error {
+	return a.term.Admit(broker.Policy{Certificate: a.service.CA.Server, Authorize: a.Authorize, Presence: a.hooks.Presence})
 }
 
-// Close stops the broker and gives up the keys.
-func (a *Authority) Close() {
-	if a.stop != nil {
-		a.stop()
+// Kick closes p's connections, at every master.
+func (a *Authority) Kick(p transport.Principal) {
+	if a.term != nil {
+		a.term.Kick(p)
 	}
-	a.serving.Wait()
-	if a.Broker != nil {
-		a.Broker.Close()
-	}
-	_ = a.lock.Close()
 }
+
+// Close gives up the keys.
+func (a *Authority) Close() { a.release() }
 
 // Authorize is the one policy from a certificate to a principal, and so to permissions.
 // A signature is not enough: the key must be accepted now, and with these facts.
@@ -171,7 +154,7 @@ func (a *Authority) Authorize(cert *x509.Certificate) (transport.Principal, erro
 
 func (a *Authority) changed(change keys.Change) {
 	a.service.Log.Info("key changed", "minion", change.ID, "state", change.State, "fingerprint", change.Fingerprint)
-	if change.Revoked && a.Broker != nil {
+	if change.Revoked {
 		a.Kick(transport.Minion(change.ID))
 	}
 	if a.hooks.KeyChanged != nil {

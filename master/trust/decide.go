@@ -140,11 +140,13 @@ func (RotateCA) Run(ctx context.Context, _ *call.Scope, _ host.Writer) (value.Va
 		if err := a.service.CA.Rotate(); err != nil {
 			return Listing{}, err
 		}
-		if a.Broker != nil {
-			for _, id := range a.Keys.Accepted() {
-				a.Kick(transport.Minion(id))
-			}
+		if a.term == nil {
+			return a.listing(nil), nil
 		}
-		return a.listing(nil), nil
+		err := a.term.Publish()
+		for _, id := range a.Keys.Accepted() {
+			a.Kick(transport.Minion(id))
+		}
+		return a.listing(nil), err
 	})
 }

@@ -81,7 +81,7 @@ func (f RemoveOperator) Run(ctx context.Context, _ *call.Scope, _ host.Writer) (
 			delete(all, f.Name)
 			return nil
 		})
-		if err == nil && a.Broker != nil {
+		if err == nil {
 			a.Kick(transport.Operator(f.Name))
 		}
 		return true, err

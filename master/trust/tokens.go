@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,7 +26,7 @@ type CreateToken struct {
 	Uses   int       `arg:"uses" default:"1"`  // How many keys it admits.
 	Match  string    `arg:"match" default:"*"` // A glob of the names that it admits.
 	Facts  []string  `arg:"facts"`             // NAME=VALUE for each trusted fact of those minions. They get no others.
-	Master string    `arg:"master"`            // HOST or HOST:PORT at which minions reach the master; by default its interface or host name.
+	Master string    `arg:"master"`            // HOST or HOST:PORT at which minions reach the master; by default its interface or host name. For a cluster, several with commas between them; by default cluster_peers too.
 }
 
 // Run answers with the line.
@@ -43,7 +44,7 @@ func (r CreateToken) Run(ctx context.Context, _ *call.Scope, _ host.Writer) (val
 			return "", err
 		}
 		line := pki.JoinToken{CA: a.service.CA.Fingerprint(), Secret: "unset"}
-		if line.Address, err = a.advertised(r.Master); err != nil {
+		if line.Address, err = a.everyAdvertised(r.Master); err != nil {
 			return "", err
 		}
 		if parsed, err := pki.ParseJoinToken(line.String()); err != nil || parsed != line {
@@ -74,6 +75,26 @@ func parseFacts(pairs []string, names pki.Names) (pki.Facts, error) {
 	return facts, err
 }
 
+// everyAdvertised takes it that a cluster's masters have the same ret_port.
+func (a *Authority) everyAdvertised(given string) (string, error) {
+	names := strings.Split(given, ",")
+	for _, peer := range a.service.Config.ClusterPeers {
+		if host, _, err := net.SplitHostPort(peer); err == nil && given == "" {
+			names = append(names, host)
+		}
+	}
+	var addresses []string
+	for _, name := range names {
+		address, err := a.advertised(strings.TrimSpace(name))
+		if err != nil {
+			return "", err
+		} else if !slices.Contains(addresses, address) {
+			addresses = append(addresses, address)
+		}
+	}
+	return strings.Join(addresses, ","), nil
+}
+
 func (a *Authority) advertised(given string) (address string, err error) {
 	if _, _, err := net.SplitHostPort(given); err == nil {
 		return given, nil
@@ -83,8 +104,8 @@ func (a *Authority) advertised(given string) (address string, err error) {
 	if name == "" || net.ParseIP(name).IsUnspecified() {
 		name, err = os.Hostname()
 	}
-	if a.Broker != nil {
-		port = a.Addr().(*net.TCPAddr).Port
+	if a.term != nil {
+		port = a.term.Addr().(*net.TCPAddr).Port
 	}
 	return net.JoinHostPort(name, strconv.Itoa(port)), err
 }

@@ -10,10 +10,8 @@ import (
 	"errors"
 	"io/fs"
 	"log/slog"
-	"net"
 	"os"
 	"path/filepath"
-	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -75,14 +73,15 @@ func (id *Identity) load(key func(*config.Minion) (*ecdsa.PrivateKey, error)) (e
 		return err
 	}
 	g := loadGrant(id.cfg)
-	id.address = net.JoinHostPort(id.cfg.Master, strconv.Itoa(id.cfg.MasterPort))
+	id.address = id.cfg.MasterAddress()
 	if g != nil && id.key.PublicKey.Equal(g.cert.PublicKey) {
 		id.current.Store(g)
 		id.token.Address = cmp.Or(id.token.Address, g.TokenAddress)
 	}
-	if id.cfg.Master == "salt" { // The default, so not set.
+	if id.cfg.Master == "salt" && id.cfg.Masters == nil { // The default, so not set.
 		id.address = cmp.Or(id.token.Address, id.address)
 	}
+	id.address = id.cfg.InTurn(id.address)
 	return nil
 }
 
@@ -110,7 +109,7 @@ func loadKey(cfg *config.Minion) (*ecdsa.PrivateKey, error) {
 	return stored.Key, stored.Write(path)
 }
 
-// Address is the master's host and port.
+// Address is the master's host and port, or those of several with commas between them.
 func (id *Identity) Address() string { return id.address }
 
 // TLS returns settings that present the newest certificate and accept only the pinned master.

@@ -22,6 +22,7 @@ import (
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/master/ca"
+	"github.com/natron-cm/natron/master/records"
 	"github.com/natron-cm/natron/minion/enrol"
 )
 
@@ -104,7 +105,7 @@ func (p *tap) String() string {
 
 func (f *fleet) tap(t *testing.T, id string) *tap {
 	f.minions[id].stop()
-	authority, err := ca.Open(f.masterPKI())
+	authority, err := ca.Open(records.Folders{PKIDir: f.masterPKI()})
 	must(t, err)
 	identity, err := enrol.Obtain(t.Context(), f.config(id), slog.New(slog.DiscardHandler), enrol.Options{NoWait: true})
 	must(t, err)

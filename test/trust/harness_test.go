@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -21,6 +22,7 @@ import (
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/master/cluster"
 	"github.com/natron-cm/natron/master/keys"
 	"github.com/natron-cm/natron/master/trust"
 	"github.com/natron-cm/natron/minion/enrol"
@@ -67,6 +69,8 @@ func write(t testing.TB, dir, name, text string) string {
 
 type master struct {
 	*trust.Authority
+	Close func()
+	term  *cluster.Term
 	t     testing.TB
 	cfg   *config.Master
 	hooks trust.Hooks
@@ -88,12 +92,21 @@ func startMaster(t testing.TB, setup ...func(*master)) *master {
 
 func (m *master) start() {
 	m.t.Helper()
-	var err error
-	m.Authority, err = trust.Start(m.t.Context(), m.cfg, quiet(), m.hooks)
+	member, err := cluster.Join(m.t.Context(), m.cfg, quiet())
 	check(m.t, err)
+	m.term, err = member.Lead(m.t.Context(), cluster.Duties{})
+	check(m.t, err)
+	m.Authority, err = trust.Start(m.t.Context(), m.cfg, quiet(), m.term, m.hooks)
+	check(m.t, err)
+	m.Close = sync.OnceFunc(func() { m.Authority.Close(); m.term.Close(); member.Close() })
 	m.cfg.RetPort = m.Addr().(*net.TCPAddr).Port
-	m.Admit()
+	check(m.t, m.Admit())
 }
+
+func (m *master) Addr() net.Addr { return m.term.Addr() }
+
+// Conn is the master's own connection to minions and operators.
+func (m *master) Conn() *nats.Conn { return m.term.Fleet }
 
 func (m *master) try(function string, kwargs ...value.Value) (value.Value, error) {
 	scope := call.NewScope(call.Setup{Config: m.cfg.ForHost(""), Functions: call.NewTable(trust.Functions())})

@@ -2,11 +2,13 @@ package broker
 
 import (
 	"crypto/subtle"
+	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
+	"errors"
+	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -20,32 +22,59 @@ import (
 type gate struct {
 	Options
 	server   *server.Server
-	password string // Of the master's own connections.
-	opened   chan struct{}
-	open     func()
-	closed   atomic.Bool
+	password string       // Of the master's own connections.
+	ready    func() error // Returns once disconnected is told of each connection that ends.
+	closed   chan struct{}
+	close    func()
 
 	// admitting is held for reading from Authorize until the connection is listed. So whoever revokes
 	// a key and then asks for its connections misses none that was let in under the old answer.
 	admitting sync.RWMutex
 
 	mu          sync.Mutex
+	policy      *Policy       // Nil while the gate is shut.
+	changed     chan struct{} // Closed when policy is replaced.
 	owners      map[uint64]transport.Principal
 	connections map[transport.Principal][]uint64
 }
 
 func newGate(o Options, password string) *gate {
 	g := &gate{
-		Options: o, password: password, opened: make(chan struct{}),
+		Options: o, password: password, closed: make(chan struct{}), changed: make(chan struct{}),
 		owners: map[uint64]transport.Principal{}, connections: map[transport.Principal][]uint64{},
 	}
-	g.open = sync.OnceFunc(func() { close(g.opened) })
+	g.close = sync.OnceFunc(func() { g.open(nil); close(g.closed) })
 	return g
 }
 
-func (g *gate) shut() {
-	g.closed.Store(true)
-	g.open()
+func (g *gate) open(policy *Policy) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	close(g.changed)
+	g.policy, g.changed = policy, make(chan struct{})
+}
+
+func (g *gate) current() (*Policy, <-chan struct{}) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.policy, g.changed
+}
+
+// certificate keeps a client waiting in its handshake until the gate is open.
+func (g *gate) certificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+	for giveUp := time.Now().Add(handshakeSeconds * time.Second); ; {
+		policy, changed := g.current()
+		if policy != nil {
+			return policy.Certificate(), g.ready()
+		}
+		select {
+		case <-changed:
+		case <-g.closed:
+			return nil, ErrUndecided
+		case <-time.After(time.Until(giveUp)):
+			return nil, ErrUndecided
+		}
+	}
 }
 
 // Check implements server.Authentication.
@@ -56,24 +85,34 @@ func (g *gate) Check(c server.ClientAuthentication) bool {
 	claims, state := c.GetOpts(), c.GetTLSConnectionState()
 	if state == nil { // Only an in-process connection has no TLS.
 		return subtle.ConstantTimeCompare([]byte(claims.Password), []byte(g.password)) == 1 &&
-			g.register(c, claims.Username, &server.User{})
+			g.register(c, Account(claims.Username), &server.User{})
 	}
-	<-g.opened
-	if g.closed.Load() {
-		return false
-	}
-	if len(state.PeerCertificates) > 0 {
-		return g.admit(c, state.PeerCertificates[0])
-	}
-	permissions, ok := transport.Applicant(claims.Username).Permissions()
-	return ok && g.register(c, enrolAccount, confined(permissions, time.Now().Add(enrolment.ConnectionLife)))
-}
-
-func (g *gate) admit(c server.ClientAuthentication, cert *x509.Certificate) bool {
 	g.admitting.RLock()
 	defer g.admitting.RUnlock()
-	p, err := g.Authorize(cert)
-	if err != nil {
+	switch policy, _ := g.current(); {
+	case policy == nil:
+		return g.hangUp(c)
+	case len(state.PeerCertificates) == 0:
+		permissions, ok := transport.Applicant(claims.Username).Permissions()
+		return ok && g.register(c, Enrolment, confined(permissions, time.Now().Add(enrolment.ConnectionLife)))
+	case g.Cluster.owns(state.PeerCertificates[0]):
+		return g.register(c, store, &server.User{})
+	default:
+		return g.admit(c, policy, state.PeerCertificates[0])
+	}
+}
+
+// hangUp turns a client away without telling it that it is refused, so that it tries again or elsewhere.
+func (g *gate) hangUp(c server.ClientAuthentication) bool {
+	_ = g.server.DisconnectClientByID(c.GetID())
+	return false
+}
+
+func (g *gate) admit(c server.ClientAuthentication, policy *Policy, cert *x509.Certificate) bool {
+	p, err := policy.Authorize(cert)
+	if errors.Is(err, ErrUndecided) {
+		return g.hangUp(c)
+	} else if err != nil {
 		g.Log.Info("refused a certificate", "name", cert.Subject.CommonName, "address", c.RemoteAddress(), "reason", err)
 		return false
 	}
@@ -81,7 +120,7 @@ func (g *gate) admit(c server.ClientAuthentication, cert *x509.Certificate) bool
 	user.Username = p.String()
 	g.remember(c.GetID(), p)
 	// A connection that closed before it joined the account is never reported as gone.
-	if !g.register(c, fleetAccount, user) || c.RemoteAddress() == nil {
+	if !g.register(c, Fleet, user) || c.RemoteAddress() == nil {
 		g.forget(c.GetID())
 		return false
 	}
@@ -95,9 +134,9 @@ func confined(p transport.Permissions, until time.Time) *server.User {
 	}}
 }
 
-func (g *gate) register(c server.ClientAuthentication, account string, user *server.User) bool {
+func (g *gate) register(c server.ClientAuthentication, account Account, user *server.User) bool {
 	var err error
-	if user.Account, err = g.server.LookupAccount(account); err != nil {
+	if user.Account, err = g.server.LookupAccount(string(account)); err != nil {
 		return false
 	}
 	c.RegisterUser(user)
@@ -133,8 +172,8 @@ func (g *gate) forget(id uint64) {
 }
 
 func (g *gate) announce(p transport.Principal, online bool) {
-	if g.Presence != nil && p.Role == transport.RoleMinion && !g.closed.Load() {
-		g.Presence(p, online)
+	if g.policy != nil && g.policy.Presence != nil && p.Role == transport.RoleMinion {
+		g.policy.Presence(p, online)
 	}
 }
 
@@ -142,6 +181,12 @@ func (g *gate) connectionsOf(p transport.Principal) []uint64 {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return slices.Clone(g.connections[p])
+}
+
+func (g *gate) all() []uint64 {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.Collect(maps.Keys(g.owners))
 }
 
 // settle waits for the connections that are being admitted.
@@ -152,11 +197,15 @@ func (g *gate) settle() {
 
 func (g *gate) disconnected(message *nats.Msg) {
 	var event struct {
+		Server struct {
+			ID string `json:"id"`
+		} `json:"server"`
 		Client struct {
 			ID uint64 `json:"id"`
 		} `json:"client"`
 	}
-	if json.Unmarshal(message.Data, &event) == nil {
+	// The other servers of a cluster number their connections as this one does.
+	if json.Unmarshal(message.Data, &event) == nil && event.Server.ID == g.server.ID() {
 		g.forget(event.Client.ID)
 	}
 }

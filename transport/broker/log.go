@@ -20,7 +20,7 @@ func (l *serverLog) Errorf(format string, v ...any)  { l.Warnf(format, v...) }
 
 func (l *serverLog) Warnf(format string, v ...any) {
 	said := fmt.Sprintf(format, v...)
-	for _, serious := range []string{"Violation", "Slow Consumer", "Accept Error"} {
+	for _, serious := range []string{"Violation", "Slow Consumer", "Accept Error", errOtherCluster.Error(), "Duplicate Server Name", "duplicate server name", "does not match", "out of", "Critical"} {
 		if strings.Contains(said, serious) {
 			l.log.Warn("the broker reports trouble", "detail", said)
 			return

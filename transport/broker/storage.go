@@ -1,9 +1,7 @@
 package broker
 
 import (
-	"errors"
 	"fmt"
-	"os"
 
 	"github.com/nats-io/nats-server/v2/server"
 
@@ -11,35 +9,36 @@ import (
 	"github.com/natron-cm/natron/transport/journal"
 )
 
-// spareRoom is the free space that is left for JetStream's own files.
-const spareRoom = 4 << 20
+const (
+	// spareRoom is the free space that is left for JetStream's own files.
+	spareRoom = 4 << 20
+	maxMemory = 1 << 20
+	maxStore  = 1 << 60
+)
 
-// Storage starts JetStream in a folder, for an account that only the master is in.
-func (b *Broker) Storage(folder string) (journal.Backend, error) {
-	if err := errors.Join(os.MkdirAll(folder, 0o700), os.Chmod(folder, 0o700)); err != nil {
-		return journal.Backend{}, err
+// Storage implements Broker.
+func (b *Embedded) Storage() (journal.Backend, error) { return b.storage() }
+
+func (b *Embedded) openStorage() (backend journal.Backend, err error) {
+	backend.Room = func(bytes int) error { return files.RequireRoom(b.options.Folder, uint64(bytes)+spareRoom) }
+	if cluster := b.options.Cluster; cluster != nil {
+		backend.Replicas = cluster.Replicas
+	} else {
+		backend.Repair = b.repair
 	}
-	// Each journal has limits of its own. Without these, the server would set some from the free space.
-	config := server.JetStreamConfig{StoreDir: folder, MaxMemory: 1 << 20, MaxStore: 1 << 60}
-	start := func() error {
-		if err := b.server.EnableJetStream(new(config)); err != nil {
-			return fmt.Errorf("cannot open the store in %s: %w", folder, err)
-		}
-		account, err := b.server.LookupAccount(storeAccount)
-		if err != nil || account.JetStreamEnabled() {
-			return err
-		}
-		return account.EnableJetStream(nil, nil)
+	backend.Conn, err = b.keep(store)
+	return backend, err
+}
+
+// repair starts JetStream again. Until then, a stream that has failed one write refuses all others.
+func (b *Embedded) repair() error {
+	b.repairing.Lock()
+	defer b.repairing.Unlock()
+	if err := b.server.ShutdownJetStream(); err != nil {
+		return err
 	}
-	// After one failed write, a stream refuses all others until JetStream is started again.
-	repair := func() error {
-		b.repairing.Lock()
-		defer b.repairing.Unlock()
-		if err := b.server.ShutdownJetStream(); err != nil {
-			return err
-		}
-		return start()
+	if err := b.server.EnableJetStream(&server.JetStreamConfig{StoreDir: b.options.Folder, MaxMemory: maxMemory, MaxStore: maxStore}); err != nil {
+		return fmt.Errorf("cannot open the store in %s: %w", b.options.Folder, err)
 	}
-	room := func(bytes int) error { return files.RequireRoom(folder, uint64(bytes)+spareRoom) }
-	return journal.Backend{Conn: b.store, Room: room, Repair: repair}, start()
+	return nil
 }

@@ -3,6 +3,7 @@
 package journal
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -29,8 +30,12 @@ type Backend struct {
 	Conn *nats.Conn
 	// Room says why so many bytes would not fit, which is better known before a write than after.
 	Room func(bytes int) error
-	// Repair is called before a write that follows a failed one.
+	// Repair, if set, is called before a write that follows a failed one.
 	Repair func() error
+	// Replicas is how many copies a cluster keeps, and 0 for a store that only one master can reach.
+	Replicas int
+	// Term is set if other masters may write next.
+	Term Term
 }
 
 // Limits bound a journal: its oldest entries go first. Zero means no limit.
@@ -46,7 +51,8 @@ type Journal struct {
 	js      nats.JetStreamContext
 	settled atomic.Uint64
 	writer  sync.WaitGroup
-	failed  bool // Whether the last write did. Only the writer uses it.
+	failed  bool   // Whether the last write did. Only the writer uses it.
+	last    uint64 // The position of the last write. So too.
 
 	mu      sync.Mutex
 	queue   []*commit
@@ -60,29 +66,44 @@ type commit struct {
 	done  []func(error)
 }
 
-// Open opens or creates a journal, which must be closed.
+// View opens a journal only to read it.
+func View(backend Backend, name string) (*Journal, error) {
+	js, err := backend.Conn.JetStream()
+	return &Journal{Backend: backend, name: name, js: js}, err
+}
+
+// Open opens or creates a journal, which must be closed. Whoever wrote to it before no longer can.
 func Open(backend Backend, name string, limits Limits) (*Journal, error) {
-	js, err := backend.Conn.JetStream(nats.MaxWait(requestTimeout))
-	if err != nil {
-		return nil, err
+	j, err := View(backend, name)
+	if err == nil {
+		err = j.request(context.Background(), func(ctx context.Context) error { return j.configure(ctx, limits) })
 	}
-	want := &nats.StreamConfig{
-		Name: name, Subjects: []string{name + ".>"}, Storage: nats.FileStorage, AllowDirect: true,
-		MaxAge: limits.Age, MaxBytes: limits.Bytes,
-	}
-	info, err := js.StreamInfo(name)
-	switch {
-	case errors.Is(err, nats.ErrStreamNotFound):
-		info, err = js.AddStream(want)
-	case err == nil && (info.Config.MaxAge != limits.Age || max(info.Config.MaxBytes, 0) != limits.Bytes):
-		info, err = js.UpdateStream(want)
+	if err == nil && j.Term != nil {
+		err = j.fence()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the %s store: %w", name, err)
 	}
-	j := &Journal{Backend: backend, name: name, js: js}
-	j.settled.Store(info.State.LastSeq)
+	j.settled.Store(j.last)
 	return j, nil
+}
+
+func (j *Journal) configure(ctx context.Context, limits Limits) error {
+	want := &nats.StreamConfig{
+		Name: j.name, Subjects: []string{j.name + ".>"}, Storage: nats.FileStorage, AllowDirect: true,
+		MaxAge: limits.Age, MaxBytes: limits.Bytes, Replicas: j.Replicas,
+	}
+	info, err := j.js.StreamInfo(j.name, nats.Context(ctx))
+	switch {
+	case errors.Is(err, nats.ErrStreamNotFound):
+		info, err = j.js.AddStream(want, nats.Context(ctx))
+	case err == nil && (info.Config.MaxAge != limits.Age || max(info.Config.MaxBytes, 0) != limits.Bytes):
+		info, err = j.js.UpdateStream(want, nats.Context(ctx))
+	}
+	if err == nil {
+		j.last = info.State.LastSeq
+	}
+	return err
 }
 
 // ErrClosed is the error for an entry that comes after Close.
@@ -126,10 +147,20 @@ func (j *Journal) Replace(topic string, entry []byte) error {
 	if err := j.Append(topic, entry, func(err error) { done <- err }); err != nil {
 		return err
 	}
-	if err := <-done; err != nil || before == 0 {
+	if err := <-done; err != nil {
 		return err
 	}
-	return j.js.PurgeStream(j.name, &nats.StreamPurgeRequest{Sequence: before + 1})
+	return j.Forget(before)
+}
+
+// Forget drops the entries up to a position.
+func (j *Journal) Forget(position uint64) error {
+	if position == 0 {
+		return nil
+	}
+	return j.request(context.Background(), func(ctx context.Context) error {
+		return j.js.PurgeStream(j.name, &nats.StreamPurgeRequest{Sequence: position + 1}, nats.Context(ctx))
+	})
 }
 
 // Settled is the position up to which every entry's done has returned.
@@ -162,7 +193,7 @@ func (j *Journal) take() *commit {
 }
 
 func (j *Journal) write(c *commit) (position uint64, err error) {
-	if err = j.Room(len(c.body)); err == nil && j.failed {
+	if err = j.Room(len(c.body)); err == nil && j.failed && j.Repair != nil {
 		err = j.Repair()
 	}
 	if err != nil {
@@ -170,11 +201,11 @@ func (j *Journal) write(c *commit) (position uint64, err error) {
 	}
 	number, last := byte(0), byte((len(c.body)-1)/pieceSize)
 	for piece := range slices.Chunk(c.body, pieceSize) {
-		ack, err := j.js.Publish(j.name+"."+c.topic, append([]byte{formatVersion, number, last}, piece...))
+		err := j.publish(j.name+"."+c.topic, append([]byte{formatVersion, number, last}, piece...))
 		if j.failed = err != nil; j.failed {
 			return 0, err
 		}
-		position, number = ack.Sequence, number+1
+		number++
 	}
-	return position, nil
+	return j.last, nil
 }

@@ -56,51 +56,60 @@ func (j *Journal) Read(ctx context.Context, pattern string, after uint64) iter.S
 	}
 }
 
+type message struct {
+	position uint64
+	data     []byte
+}
+
 // messages reads by direct get, which needs no consumer.
 func (j *Journal) messages(ctx context.Context, pattern string, after uint64) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		for more := true; more; {
-			batch, err := j.fetch(ctx, pattern, after)
+			var batch []message
+			err := j.request(ctx, func(ctx context.Context) (err error) {
+				batch, more, err = j.fetch(ctx, pattern, after)
+				if err == nil && j.Replicas > 1 && len(batch) == 0 {
+					batch, err = j.confirm(ctx, pattern, after)
+				}
+				return err
+			})
 			if err != nil {
 				yield(nil, fmt.Errorf("cannot read the %s store: %w", j.name, err))
 				return
 			}
-			more = false
 			for _, m := range batch {
-				if !yield(m.Data, nil) {
+				if !yield(m.data, nil) {
 					return
 				}
-				after, _ = strconv.ParseUint(m.Header.Get(nats.JSSequence), 10, 64)
-				more = m.Header.Get("Nats-Num-Pending") != "0"
+				after, more = m.position, more || j.Replicas > 1
 			}
 		}
 	}
 }
 
-func (j *Journal) fetch(ctx context.Context, pattern string, after uint64) (batch []*nats.Msg, err error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
+func (j *Journal) fetch(ctx context.Context, pattern string, after uint64) (batch []message, more bool, err error) {
 	inbox, err := j.Conn.SubscribeSync(j.Conn.NewInbox())
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	defer inbox.Unsubscribe() //nolint:errcheck // It fails only on a closed connection.
 	request := fmt.Appendf(nil, `{"seq":%d,"next_by_subj":%q,"batch":%d,"max_bytes":%d}`, after+1, j.name+"."+pattern, batchMessages, batchBytes)
 	if err := j.Conn.PublishRequest("$JS.API.DIRECT.GET."+j.name, inbox.Subject, request); err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	for {
 		m, err := inbox.NextMsgWithContext(ctx)
 		if err != nil {
-			return nil, err
+			return nil, false, err
 		}
 		switch status := m.Header.Get("Status"); status {
 		case "":
-			batch = append(batch, m)
+			position, _ := strconv.ParseUint(m.Header.Get(nats.JSSequence), 10, 64)
+			batch, more = append(batch, message{position, m.Data}), m.Header.Get("Nats-Num-Pending") != "0"
 		case "204", "404": // The end of the batch, and nothing found.
-			return batch, nil
+			return batch, more, nil
 		default:
-			return nil, fmt.Errorf("status %s: %s", status, m.Header.Get("Description"))
+			return nil, false, fmt.Errorf("status %s: %s", status, m.Header.Get("Description"))
 		}
 	}
 }

@@ -62,7 +62,16 @@ type Bundle struct {
 
 // ReadKey reads a file that must hold a key, and at least so many certificates.
 func ReadKey(path string, certificates int) (Bundle, error) {
-	b, err := readBundle(path, certificates)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return Bundle{}, err
+	}
+	return ParseKey(path, data, certificates)
+}
+
+// ParseKey is ReadKey for the contents of a file.
+func ParseKey(path string, data []byte, certificates int) (Bundle, error) {
+	b, err := parseBundle(path, data, certificates)
 	if err == nil && b.Key == nil {
 		err = fmt.Errorf("%s holds no private key", path)
 	}
@@ -71,19 +80,18 @@ func ReadKey(path string, certificates int) (Bundle, error) {
 
 // ReadCertificate reads the first certificate in a file.
 func ReadCertificate(path string) (*x509.Certificate, error) {
-	b, err := readBundle(path, 1)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	b, err := parseBundle(path, data, 1)
 	if err != nil {
 		return nil, err
 	}
 	return b.Certificates[0], nil
 }
 
-func readBundle(path string, certificates int) (Bundle, error) {
-	var b Bundle
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return b, err
-	}
+func parseBundle(path string, data []byte, certificates int) (b Bundle, err error) {
 	for block, rest := pem.Decode(data); block != nil; block, rest = pem.Decode(rest) {
 		if err := b.add(block); err != nil {
 			return b, fmt.Errorf("%s: %w", path, err)
@@ -114,18 +122,26 @@ func (b *Bundle) add(block *pem.Block) error {
 
 // Write replaces a file with the bundle, for its owner's eyes alone.
 func (b Bundle) Write(path string) error {
-	var text []byte
+	text, err := b.Encode()
+	if err != nil {
+		return err
+	}
+	return files.WriteAtomic(path, text, 0o600)
+}
+
+// Encode gives the bundle in PEM.
+func (b Bundle) Encode() (text []byte, err error) {
 	if b.Key != nil {
 		der, err := x509.MarshalPKCS8PrivateKey(b.Key)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		text = pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})
 	}
 	for _, cert := range b.Certificates {
 		text = append(text, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert.Raw})...)
 	}
-	return files.WriteAtomic(path, text, 0o600)
+	return text, nil
 }
 
 // WriteCertificate replaces a file with one certificate.

@@ -1,6 +1,7 @@
 package pki
 
 import (
+	"crypto/ecdsa"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -29,6 +30,15 @@ func (b Bundle) TLS() *tls.Certificate {
 		presented.Certificate = append(presented.Certificate, cert.Raw)
 	}
 	return presented
+}
+
+// EncodeTLS gives in PEM what Bundle.TLS made.
+func EncodeTLS(presented *tls.Certificate) ([]byte, error) {
+	b := Bundle{Key: presented.PrivateKey.(*ecdsa.PrivateKey)}
+	for _, der := range presented.Certificate {
+		b.Certificates = append(b.Certificates, &x509.Certificate{Raw: der})
+	}
+	return b.Encode()
 }
 
 // ClientTLS makes a client's settings, in which verify alone judges the master's chain.

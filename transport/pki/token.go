@@ -9,13 +9,19 @@ import (
 
 // JoinToken is all that a new minion needs to find its master, recognise it and be accepted.
 type JoinToken struct {
-	Address string // host:port
+	Address string // HOST:PORT, or several with commas between them.
 	CA      Fingerprint
 	Secret  string
 }
 
+const othersKey = "or"
+
 func (t JoinToken) String() string {
-	line := url.URL{Scheme: "natron", User: url.User(t.Secret), Host: t.Address, Path: hex.EncodeToString(t.CA[:])}
+	first, others, several := strings.Cut(t.Address, ",")
+	line := url.URL{Scheme: "natron", User: url.User(t.Secret), Host: first, Path: hex.EncodeToString(t.CA[:])}
+	if several {
+		line.RawQuery = othersKey + "=" + url.QueryEscape(others)
+	}
 	return line.String()
 }
 
@@ -29,6 +35,9 @@ func ParseJoinToken(text string) (JoinToken, error) {
 	ca, err := ParseFingerprint(strings.TrimPrefix(line.Path, "/"))
 	if err != nil {
 		return JoinToken{}, malformed
+	}
+	if others := line.Query().Get(othersKey); others != "" {
+		line.Host += "," + others
 	}
 	return JoinToken{Address: line.Host, CA: ca, Secret: line.User.Username()}, nil
 }

@@ -24,6 +24,7 @@ func (s *session) call(function string, kwargs ...value.Value) (value.Value, err
 	log := cli.NewLogger(&s.cfg.Common, s.App.ErrWriter, s.IsSet("log-file"))
 	for giveUp := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
 		authority, err := trust.Open(s.cfg, log)
+		inUse := err
 		if err == nil {
 			defer authority.Close()
 			scope := call.NewScope(call.Setup{Config: s.cfg.ForHost(""), Functions: call.NewTable(trust.Functions()), Log: log})
@@ -40,7 +41,7 @@ func (s *session) call(function string, kwargs ...value.Value) (value.Value, err
 			}
 			return answerOf(result)
 		} else if ctx.Err() != nil || time.Now().After(giveUp) {
-			return nil, fmt.Errorf("%w, and %w", trust.ErrInUse, err)
+			return nil, fmt.Errorf("%w, and %w", inUse, err)
 		}
 	}
 }

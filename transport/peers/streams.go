@@ -1,0 +1,84 @@
+package peers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go"
+)
+
+const tendInterval = 3 * time.Second
+
+// Copy is one server's copy of the streams.
+type Copy struct {
+	Server  string
+	Current bool // It has all that was stored.
+}
+
+// Copies lists the servers that keep the lease or any of the named streams.
+func (p *Peer) Copies(ctx context.Context, streams []string) (copies []Copy, err error) {
+	note := func(server string, current bool) {
+		if i := slices.IndexFunc(copies, func(c Copy) bool { return c.Server == server }); i >= 0 {
+			copies[i].Current = copies[i].Current && current
+		} else if server != "" {
+			copies = append(copies, Copy{server, current})
+		}
+	}
+	for _, name := range append([]string{leaseStream}, streams...) {
+		info, err := p.info(ctx, name)
+		if err != nil {
+			return nil, fmt.Errorf("the %s store: %w", name, err)
+		}
+		note(info.Cluster.Leader, true)
+		for _, replica := range info.Cluster.Replicas {
+			note(replica.Name, isCurrent(replica))
+		}
+	}
+	return copies, nil
+}
+
+// isCurrent does not go by Current alone, which stays set for a while after a replica has fallen silent.
+func isCurrent(replica *nats.PeerInfo) bool {
+	return replica.Current && !replica.Offline && replica.Active < 3*time.Second
+}
+
+func (p *Peer) info(ctx context.Context, stream string) (*nats.StreamInfo, error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*askTimeout)
+	defer cancel()
+	info, err := p.js.StreamInfo(stream, nats.Context(ctx))
+	if err == nil && info.Cluster == nil {
+		info.Cluster = &nats.ClusterInfo{}
+	}
+	return info, err
+}
+
+// Tend has JetStream lead the lease and the named streams from the server that this master is connected to,
+// for as long as the Term lasts. Writes then take one hop fewer, and no other server's loss needs an election.
+func (t *Term) Tend(streams []string) {
+	t.workers.Go(func() {
+		for pause := time.Duration(0); sleep(t.ctx, pause); pause = tendInterval {
+			for _, name := range append([]string{leaseStream}, streams...) {
+				t.tend(name)
+			}
+		}
+	})
+}
+
+// tend is done again soon, whatever fails.
+func (t *Term) tend(stream string) {
+	p, here := t.peer, t.peer.backend.Conn.ConnectedServerName()
+	info, err := p.info(t.ctx, stream)
+	if err != nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(t.ctx, 2*askTimeout)
+	defer cancel()
+	if info.Config.Replicas != p.backend.Replicas {
+		info.Config.Replicas = p.backend.Replicas
+		_, _ = p.js.UpdateStream(&info.Config, nats.Context(ctx))
+	} else if slices.ContainsFunc(info.Cluster.Replicas, func(r *nats.PeerInfo) bool { return r.Name == here && isCurrent(r) }) {
+		_, _ = p.backend.Conn.RequestWithContext(ctx, "$JS.API.STREAM.LEADER.STEPDOWN."+stream, fmt.Appendf(nil, `{"placement":{"preferred":%q}}`, here))
+	}
+}
