@@ -9,5 +9,5 @@ import (
 
 // Functions lists every family but those that describe or run the others (sys and state).
 func Functions() [][]call.Function {
-	return slices.Concat(coreFunctions(), dataFunctions(), renderFunctions(), filesFunctions(), systemFunctions(), sysconfFunctions(), eventFunctions())
+	return slices.Concat(coreFunctions(), dataFunctions(), renderFunctions(), filesFunctions(), systemFunctions(), sysconfFunctions(), eventFunctions(), windowsSystemFunctions())
 }

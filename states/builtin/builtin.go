@@ -9,5 +9,5 @@ import (
 
 // Types returns every built-in state type.
 func Types() states.Table {
-	return states.NewTable(slices.Concat(coreTypes(), filesTypes(), systemTypes(), sysconfTypes(), eventTypes(), appTypes())...)
+	return states.NewTable(slices.Concat(coreTypes(), filesTypes(), systemTypes(), sysconfTypes(), eventTypes(), appTypes(), windowsSystemTypes())...)
 }

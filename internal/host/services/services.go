@@ -1,4 +1,4 @@
-// Package services owns the system's service manager: systemd, FreeBSD's rc, OpenRC or SysV scripts.
+// Package services owns the system's service manager: systemd, FreeBSD's rc, OpenRC, SysV scripts or that of Windows.
 package services
 
 import (
@@ -12,6 +12,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/command"
+	"github.com/natron-cm/natron/internal/host/windows/win32"
 )
 
 // Verb is something to do to a service.
@@ -35,14 +36,15 @@ type Boot int
 const (
 	Disabled Boot = iota
 	Enabled
-	Fixed // It starts when something needs it, and can be neither enabled nor disabled.
+	Fixed  // It starts when something needs it, and can be neither enabled nor disabled.
+	Manual // On Windows: it does not start with the system, but can be started.
 )
 
 // Status is how a service stands.
 type Status struct {
 	Exists  bool
 	Running bool
-	// Starting is set while the manager is bringing it up, perhaps again and again.
+	// Starting is set while the manager is bringing it up, perhaps again and again; on Windows also while it is paused or stopping.
 	Starting bool
 	// Ready is set if a start that succeeds shows that the service works. Otherwise it may die a moment later.
 	Ready bool
@@ -53,8 +55,9 @@ type Status struct {
 // Service names one, and how to treat it.
 type Service struct {
 	Name      string
-	Signature string // Without systemd: a pattern for the command line of its process, in place of its script's status.
-	NoBlock   bool   // With systemd: do not wait for a start or stop to finish.
+	Signature string        // Without systemd: a pattern for the command line of its process, in place of its script's status.
+	NoBlock   bool          // With systemd: do not wait for a start or stop to finish.
+	Timeout   time.Duration // On Windows: how long a start or stop may take.
 }
 
 type provider interface {
@@ -75,6 +78,8 @@ func providerFor(h host.Reader) (provider, error) {
 	switch {
 	case h.Platform.Kernel == "FreeBSD":
 		return rc{}, nil
+	case win32.Is(h):
+		return controlManager{}, nil
 	case h.Platform.Kernel != "Linux":
 		return nil, fmt.Errorf("services cannot be managed on %s", h.Platform.Kernel)
 	case isBootedWithSystemd():
@@ -96,6 +101,9 @@ func isBootedWithSystemd() bool {
 }
 
 func (s Service) provider(h host.Reader) (provider, error) {
+	if win32.Is(h) { // Its names go to no command line, and may hold spaces.
+		return providerFor(h)
+	}
 	if s.Name == "" || s.Name[0] == '-' || strings.ContainsAny(s.Name, "/*?[") || strings.ContainsFunc(s.Name, unicode.IsSpace) {
 		return nil, fmt.Errorf("%q is not the name of a service", s.Name)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/accounts"
+	"github.com/natron-cm/natron/internal/host/windows/win32"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -23,6 +24,12 @@ func Functions() []call.Function {
 		call.Observer[GroupGetent]("group.getent"),
 		call.Observer[ShadowInfo]("shadow.info"),
 		call.Observer[GenPassword]("shadow.gen_password"),
+		call.Observer[UserSID]("user.get_user_sid"),
+		call.Observer[GroupNames]("group.list_groups"),
+		call.Changer[UserUpdate]("user.update"),
+		call.Changer[SetPassword]("user.setpassword"),
+		call.Changer[AddGroup]("user.addgroup"),
+		call.Changer[RemoveGroup]("user.removegroup"),
 		call.Changer[UserAdd]("user.add"),
 		call.Changer[UserDelete]("user.delete"),
 		call.Changer[Rename]("user.rename"),
@@ -62,6 +69,9 @@ type Named struct {
 }
 
 func apply(ctx context.Context, w host.Writer, changes ...accounts.Change) (value.Value, error) {
+	if win32.Is(w.Reader) && len(changes) == 1 {
+		return applyOnWindows(ctx, w, changes[0])
+	}
 	return true, accounts.Apply(ctx, w, changes...)
 }
 

@@ -7,6 +7,9 @@ import (
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/accounts"
+	"github.com/natron-cm/natron/internal/host/windows/sam"
+	"github.com/natron-cm/natron/internal/host/windows/security"
+	"github.com/natron-cm/natron/internal/host/windows/win32"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -15,6 +18,9 @@ type GroupInfo struct{ Named }
 
 // Call implements call.Query.
 func (f GroupInfo) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
+	if win32.Is(s.Host) {
+		return windowsGroupInfo(s.Host, f.Name)
+	}
 	return accounts.GroupInfo(ctx, s.Host, f.Name)
 }
 
@@ -23,6 +29,9 @@ type GroupGetent struct{}
 
 // Call implements call.Query.
 func (GroupGetent) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
+	if win32.Is(s.Host) {
+		return describeAll(s.Host, sam.GroupNames, windowsGroupInfo)
+	}
 	groups, err := accounts.Groups(ctx, s.Host)
 	all := value.NewList()
 	for _, g := range groups {
@@ -83,6 +92,9 @@ type DelUser struct {
 
 // Run implements call.Action.
 func (f DelUser) Run(ctx context.Context, _ *call.Scope, w host.Writer) (value.Value, error) {
+	if win32.Is(w.Reader) {
+		return apply(ctx, w, accounts.SetMember{Group: f.Name, User: f.User})
+	}
 	g, err := accounts.RequireGroup(ctx, w.Reader, f.Name)
 	if err != nil || !slices.Contains(g.Members, f.User) {
 		return true, err
@@ -98,6 +110,9 @@ type Members struct {
 
 // Run implements call.Action.
 func (f Members) Run(ctx context.Context, _ *call.Scope, w host.Writer) (value.Value, error) {
+	if win32.Is(w.Reader) {
+		return editMembers(ctx, w, f.Name, f.Members, func(_ sam.Group, sids []security.SID) []security.SID { return sids })
+	}
 	g, err := accounts.RequireGroup(ctx, w.Reader, f.Name)
 	if err != nil {
 		return nil, err

@@ -40,12 +40,12 @@ func (f GenPassword) Call(_ context.Context, _ *call.Scope) (value.Value, error)
 // SetPassword sets a user's password hash.
 type SetPassword struct {
 	Named
-	Hash string `arg:"password,required,secret"` // The hash, as crypt(3) writes it.
+	Hash args.Text `arg:"password,required,secret"` // The hash, as crypt(3) writes it. On Windows, the password itself.
 }
 
 // Run implements call.Action.
 func (f SetPassword) Run(ctx context.Context, _ *call.Scope, w host.Writer) (value.Value, error) {
-	return apply(ctx, w, accounts.SetHash{Name: f.Name, Hash: f.Hash})
+	return apply(ctx, w, accounts.SetHash{Name: f.Name, Hash: string(f.Hash)})
 }
 
 // DelPassword lets a user in without a password.

@@ -2,6 +2,7 @@ package account
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -9,6 +10,8 @@ import (
 	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/accounts"
+	"github.com/natron-cm/natron/internal/host/windows/sam"
+	"github.com/natron-cm/natron/internal/host/windows/win32"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -17,6 +20,9 @@ type UserInfo struct{ Named }
 
 // Call implements call.Query.
 func (f UserInfo) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
+	if win32.Is(s.Host) {
+		return windowsUserInfo(s.Host, f.Name)
+	}
 	return accounts.UserInfo(ctx, s.Host, f.Name)
 }
 
@@ -25,6 +31,9 @@ type UserGetent struct{}
 
 // Call implements call.Query.
 func (UserGetent) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
+	if win32.Is(s.Host) {
+		return describeAll(s.Host, sam.UserNames, windowsUserInfo)
+	}
 	users, err := accounts.Users(ctx, s.Host)
 	all := value.NewList()
 	for _, u := range users {
@@ -42,6 +51,10 @@ type ListUsers struct{}
 
 // Call implements call.Query.
 func (ListUsers) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
+	if win32.Is(s.Host) {
+		names, err := sam.UserNames(s.Host)
+		return value.ListOf(names), err
+	}
 	users, err := accounts.Users(ctx, s.Host)
 	names := make([]string, len(users))
 	for i, u := range users {
@@ -56,8 +69,11 @@ type ListGroups struct{ Named }
 
 // Call implements call.Query.
 func (f ListGroups) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
-	info, err := accounts.UserInfo(ctx, s.Host, f.Name)
-	if groups, found := info.Get("groups"); found {
+	info, err := UserInfo(f).Call(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	if groups, found := info.(*value.Map).Get("groups"); found {
 		return groups, err
 	}
 	return value.NewList(), err
@@ -79,26 +95,33 @@ func (f PrimaryGroup) Call(ctx context.Context, s *call.Scope) (value.Value, err
 // UserAdd creates a user.
 type UserAdd struct {
 	Named
-	UID        *int      `arg:"uid"`                       // Numeric id.
-	GID        string    `arg:"gid"`                       // The primary group, by name or number.
-	Groups     List      `arg:"groups"`                    // Further groups.
-	Home       string    `arg:"home"`                      // The home folder.
-	Shell      string    `arg:"shell"`                     // The login shell.
-	Unique     bool      `arg:"unique" default:"true"`     // Refuse a uid that another user has.
-	System     bool      `arg:"system"`                    // Pick the id from the system range.
-	FullName   string    `arg:"fullname"`                  // The first part of the GECOS field.
-	RoomNumber args.Text `arg:"roomnumber"`                // Its second part.
-	WorkPhone  args.Text `arg:"workphone"`                 // Its third part.
-	HomePhone  args.Text `arg:"homephone"`                 // Its fourth part.
-	Other      string    `arg:"other"`                     // Its last part.
-	CreateHome bool      `arg:"createhome" default:"true"` // Create the home folder.
-	Class      string    `arg:"loginclass"`                // FreeBSD's login class.
-	NoLogInit  bool      `arg:"nologinit"`                 // Keep the user out of lastlog and faillog.
-	UserGroup  *bool     `arg:"usergroup"`                 // Without gid: whether to create a group named after the user.
+	UID        *int       `arg:"uid"`                       // Numeric id.
+	GID        string     `arg:"gid"`                       // The primary group, by name or number.
+	Groups     List       `arg:"groups"`                    // Further groups.
+	Home       string     `arg:"home"`                      // The home folder.
+	Shell      string     `arg:"shell"`                     // The login shell.
+	Unique     bool       `arg:"unique" default:"true"`     // Refuse a uid that another user has.
+	System     bool       `arg:"system"`                    // Pick the id from the system range.
+	FullName   string     `arg:"fullname"`                  // The first part of the GECOS field.
+	RoomNumber args.Text  `arg:"roomnumber"`                // Its second part.
+	WorkPhone  args.Text  `arg:"workphone"`                 // Its third part.
+	HomePhone  args.Text  `arg:"homephone"`                 // Its fourth part.
+	Other      string     `arg:"other"`                     // Its last part.
+	CreateHome bool       `arg:"createhome" default:"true"` // Create the home folder.
+	Class      string     `arg:"loginclass"`                // FreeBSD's login class.
+	NoLogInit  bool       `arg:"nologinit"`                 // Keep the user out of lastlog and faillog.
+	UserGroup  *bool      `arg:"usergroup"`                 // Without gid: whether to create a group named after the user.
+	Password   *args.Text `arg:"password,secret"`           // On Windows: the password, in clear. By default one that nobody knows.
+	WindowsProfile
 }
 
 // Run implements call.Action.
 func (f UserAdd) Run(ctx context.Context, _ *call.Scope, w host.Writer) (value.Value, error) {
+	if win32.Is(w.Reader) {
+		return f.runOnWindows(ctx, w)
+	} else if f.Password != nil || f.WindowsProfile != (WindowsProfile{}) {
+		return nil, errors.New("password, description, homedrive, logonscript and profile are only for Windows")
+	}
 	add := accounts.AddUser{
 		Name: f.Name, UID: f.UID, OwnGroup: f.UserGroup, Groups: f.Groups, Home: f.Home, Shell: f.Shell, Class: f.Class,
 		Gecos:      accounts.Profile{f.FullName, string(f.RoomNumber), string(f.WorkPhone), string(f.HomePhone), f.Other}.Gecos(),
@@ -117,8 +140,8 @@ func (f UserAdd) Run(ctx context.Context, _ *call.Scope, w host.Writer) (value.V
 // UserDelete removes a user.
 type UserDelete struct {
 	Named
-	Remove bool `arg:"remove"` // Delete the home folder and mail too.
-	Force  bool `arg:"force"`  // Remove the user even while logged in.
+	Remove bool `arg:"remove|purge"` // Delete the home folder and mail too.
+	Force  bool `arg:"force"`        // Remove the user even while logged in.
 }
 
 // Run implements call.Action.
@@ -189,12 +212,15 @@ func (f Chhome) Run(ctx context.Context, _ *call.Scope, w host.Writer) (value.Va
 // Chgroups sets a user's groups, beside the primary one.
 type Chgroups struct {
 	Named
-	Groups List `arg:"groups,required"` // The groups.
-	Append bool `arg:"append"`          // Keep the user in other groups too.
+	Groups List  `arg:"groups,required"` // The groups.
+	Append *bool `arg:"append"`          // Keep the user in other groups too. As in Salt, that is the default only on Windows.
 }
 
 // Run implements call.Action.
 func (f Chgroups) Run(ctx context.Context, _ *call.Scope, w host.Writer) (value.Value, error) {
+	if win32.Is(w.Reader) {
+		return editUser(ctx, w, f.Name, func(e *sam.Edit) error { return e.SetGroups(w.Reader, f.Groups, f.Append != nil && !*f.Append) })
+	}
 	current, err := accounts.Memberships(w.Reader, f.Name)
 	if err != nil {
 		return nil, err
@@ -206,7 +232,7 @@ func (f Chgroups) Run(ctx context.Context, _ *call.Scope, w host.Writer) (value.
 		}
 	}
 	for _, g := range current {
-		if !f.Append && !slices.Contains(f.Groups, g.Name) {
+		if (f.Append == nil || !*f.Append) && !slices.Contains(f.Groups, g.Name) {
 			changes = append(changes, accounts.SetMember{Group: g.Name, User: f.Name})
 		}
 	}
@@ -233,6 +259,9 @@ type Chfullname struct {
 
 // Run implements call.Action.
 func (f Chfullname) Run(ctx context.Context, _ *call.Scope, w host.Writer) (value.Value, error) {
+	if win32.Is(w.Reader) {
+		return UserUpdate{Named: f.Named, FullName: &f.Text}.update(ctx, w)
+	}
 	return f.setProfile(ctx, w, 0, f.Text)
 }
 

@@ -2,14 +2,17 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/services"
+	"github.com/natron-cm/natron/internal/host/windows/scm"
 	"github.com/natron-cm/natron/internal/text/glob"
 	"github.com/natron-cm/natron/internal/value"
 )
@@ -28,6 +31,12 @@ func Functions() []call.Function {
 		call.Observer[GetDisabled]("service.get_disabled"),
 		call.Observer[GetRunning]("service.get_running"),
 		call.Observer[Show]("service.show"),
+		call.Observer[Info]("service.info"),
+		call.Observer[GetSID]("service.getsid"),
+		call.Observer[GetServiceName]("service.get_service_name"),
+		call.Changer[Create]("service.create"),
+		call.Changer[Modify]("service.modify"),
+		call.Changer[Delete]("service.delete"),
 		call.Changer[Start]("service.start"),
 		call.Changer[Stop]("service.stop"),
 		call.Changer[Restart]("service.restart"),
@@ -62,10 +71,10 @@ func filter(ctx context.Context, h host.Reader, test func(services.Service) (boo
 	return passed, err
 }
 
-func withBoot(ctx context.Context, h host.Reader, want services.Boot) (value.Value, error) {
+func withBoot(ctx context.Context, h host.Reader, wanted ...services.Boot) (value.Value, error) {
 	return filter(ctx, h, func(s services.Service) (bool, error) {
 		boot, err := s.Boot(ctx, h)
-		return boot == want, err
+		return slices.Contains(wanted, boot), err
 	})
 }
 
@@ -75,10 +84,11 @@ type Control struct {
 	NoBlock       bool `arg:"no_block"`       // With systemd: do not wait for it to finish.
 	Unmask        bool `arg:"unmask"`         // Unmask the service first.
 	UnmaskRuntime bool `arg:"unmask_runtime"` // Remove a runtime mask first.
+	Timeout       int  `arg:"timeout"`        // On Windows: how many seconds it may take to start or stop; 90 by default.
 }
 
 func (c Control) do(ctx context.Context, w host.Writer, verb services.Verb) (value.Value, error) {
-	s := services.Service{Name: c.Name, NoBlock: c.NoBlock}
+	s := services.Service{Name: c.Name, NoBlock: c.NoBlock, Timeout: time.Duration(c.Timeout) * time.Second}
 	for runtime, asked := range map[bool]bool{false: c.Unmask, true: c.UnmaskRuntime} {
 		if !asked {
 			continue
@@ -146,7 +156,7 @@ type Enabled struct{ Named }
 // Call implements call.Query.
 func (f Enabled) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
 	boot, err := f.service().Boot(ctx, s.Host)
-	return boot != services.Disabled, err
+	return boot != services.Disabled && boot != services.Manual, err
 }
 
 // Disabled is the opposite of service.enabled.
@@ -188,7 +198,7 @@ type GetDisabled struct{}
 
 // Call implements call.Query.
 func (GetDisabled) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
-	return withBoot(ctx, s.Host, services.Disabled)
+	return withBoot(ctx, s.Host, services.Disabled, services.Manual)
 }
 
 // GetRunning lists the services that are running.
@@ -243,10 +253,18 @@ func (f ForceReload) Run(ctx context.Context, _ *call.Scope, w host.Writer) (val
 }
 
 // Enable makes a service start at boot.
-type Enable struct{ Control }
+type Enable struct {
+	Control
+	Start   *scm.StartType `arg:"start_type"`    // On Windows: auto, the default, or manual.
+	Delayed *bool          `arg:"start_delayed"` // On Windows: start it a while after the others.
+}
 
 // Run implements call.Action.
-func (f Enable) Run(ctx context.Context, _ *call.Scope, w host.Writer) (value.Value, error) {
+func (f Enable) Run(ctx context.Context, s *call.Scope, w host.Writer) (value.Value, error) {
+	if f.Start != nil || f.Delayed != nil {
+		_, err := Modify{scm.Definition{Name: f.Name, Start: cmp.Or(f.Start, new(scm.Auto)), Delayed: f.Delayed}}.Run(ctx, s, w)
+		return true, err
+	}
 	return f.do(ctx, w, services.Enable)
 }
 

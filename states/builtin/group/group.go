@@ -10,6 +10,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/accounts"
+	"github.com/natron-cm/natron/internal/host/windows/win32"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
 )
@@ -38,6 +39,9 @@ func (s Present) Plan(ctx context.Context, env states.Env) (states.Plan, error) 
 	}
 	if both := common(s.AddUsers, s.DelUsers, true); len(both) > 0 {
 		return states.Plan{}, fmt.Errorf(`user %s is in both "addusers" and "delusers"`, both[0])
+	}
+	if win32.Is(env.Host) {
+		return s.planOnWindows(env.Host)
 	}
 	group, found, err := accounts.LookupGroup(ctx, env.Host, s.Name)
 	if err != nil {
@@ -138,6 +142,9 @@ type Absent struct {
 
 // Plan implements states.State.
 func (s Absent) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
+	if win32.Is(env.Host) {
+		return s.planOnWindows(env.Host)
+	}
 	if _, found, err := accounts.LookupGroup(ctx, env.Host, s.Name); err != nil || !found {
 		return states.Plan{Comment: "Group not present"}, err
 	}

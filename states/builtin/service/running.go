@@ -10,6 +10,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/services"
+	"github.com/natron-cm/natron/internal/host/windows/win32"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
 )
@@ -23,6 +24,8 @@ func Types() []states.Type {
 		states.Define[Disabled]("service.disabled"),
 		states.Define[Masked]("service.masked"),
 		states.Define[Unmasked]("service.unmasked"),
+		states.Define[Present]("service.present", win32.Kernel),
+		states.Define[Absent]("service.absent", win32.Kernel),
 	}
 }
 
@@ -33,11 +36,12 @@ type Process struct {
 	Signature string   `arg:"sig"`           // Without systemd: a pattern for its process, in place of its script's status.
 	InitDelay float64  `arg:"init_delay"`    // Seconds to wait after starting or stopping it, before checking.
 	NoBlock   bool     `arg:"no_block"`      // With systemd: do not wait for it to start or stop, or check that it did.
-	_         struct{} `unsupported:"enabled,beacon,beacon_data" inert:"timeout"`
+	Timeout   int      `arg:"timeout"`       // On Windows: how many seconds it may take to start or stop; 90 by default.
+	_         struct{} `unsupported:"enabled,beacon,beacon_data"`
 }
 
 func (p Process) service() services.Service {
-	return services.Service{Name: p.Name, Signature: p.Signature, NoBlock: p.NoBlock}
+	return services.Service{Name: p.Name, Signature: p.Signature, NoBlock: p.NoBlock, Timeout: time.Duration(p.Timeout) * time.Second}
 }
 
 // act plans a verb. Starting a service can provide anything, such as a database server, so that

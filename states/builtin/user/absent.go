@@ -7,6 +7,7 @@ import (
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/accounts"
 	"github.com/natron-cm/natron/internal/host/files"
+	"github.com/natron-cm/natron/internal/host/windows/win32"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
 )
@@ -14,13 +15,16 @@ import (
 // Absent makes sure that a user does not exist.
 type Absent struct {
 	Name  string   `arg:"name,required"` // The user's name.
-	Purge bool     `arg:"purge"`         // Delete the user's home folder and mail too.
+	Purge bool     `arg:"purge"`         // Delete the user's home folder and mail too; on Windows, the profile.
 	Force bool     `arg:"force"`         // Remove the user even while logged in.
 	_     struct{} `unsupported:"local"`
 }
 
 // Plan implements states.State.
 func (s Absent) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
+	if win32.Is(env.Host) {
+		return s.planOnWindows(env.Host)
+	}
 	u, found, err := accounts.LookupUser(ctx, env.Host, s.Name)
 	if err != nil || !found {
 		return states.Plan{Comment: "User " + s.Name + " is not present"}, err

@@ -15,7 +15,7 @@ const redacted = "XXX-REDACTED-XXX"
 
 // Password holds the arguments of user.present that only root can check.
 type Password struct {
-	Password args.Text `arg:"password,secret"`                 // The password's hash, as crypt(3) writes it.
+	Password args.Text `arg:"password,secret"`                 // The password's hash, as crypt(3) writes it. On Windows, the password itself.
 	Plain    bool      `arg:"hash_password"`                   // The password is clear text, to be hashed with SHA-512.
 	Enforce  bool      `arg:"enforce_password" default:"true"` // If False, set the password only while the user has none.
 	Empty    bool      `arg:"empty_password"`                  // Let the user in without a password. It overrides password.

@@ -16,6 +16,7 @@ import (
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/accounts"
 	"github.com/natron-cm/natron/internal/host/files"
+	"github.com/natron-cm/natron/internal/host/windows/win32"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
 )
@@ -49,11 +50,15 @@ type Present struct {
 	AllowUIDChange bool       `arg:"allow_uid_change"`             // Allow an existing user's uid to change.
 	AllowGIDChange bool       `arg:"allow_gid_change"`             // Allow an existing user's primary group to change.
 	Password
-	_ struct{} `unsupported:"local" inert:"win_homedrive,win_profile,win_logonscript,win_description"`
+	Windows
+	_ struct{} `unsupported:"local"`
 }
 
 // Plan implements states.State.
 func (s Present) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
+	if win32.Is(env.Host) {
+		return s.planOnWindows(env)
+	}
 	u, found, err := accounts.LookupUser(ctx, env.Host, s.Name)
 	if err != nil {
 		return states.Plan{}, err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/natron-cm/natron/internal/host/windows/security"
 	"github.com/natron-cm/natron/internal/host/windows/win32"
 )
 
@@ -41,6 +42,14 @@ func ParseKey(name string, view32 bool) (Key, error) {
 }
 
 func (k Key) String() string { return strings.TrimSuffix(string(k.Hive)+`\`+k.Path, `\`) }
+
+// Object names the key as something that has a security descriptor.
+func (k Key) Object() security.Object {
+	if k.View32 {
+		return security.Object{Kind: security.Key32, Name: k.String()}
+	}
+	return security.Object{Kind: security.Key, Name: k.String()}
+}
 
 // Child names a subkey.
 func (k Key) Child(name string) Key {

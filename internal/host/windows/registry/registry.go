@@ -8,6 +8,7 @@ import (
 	"maps"
 
 	"github.com/natron-cm/natron/internal/host"
+	"github.com/natron-cm/natron/internal/host/windows/security"
 	"github.com/natron-cm/natron/internal/host/windows/win32"
 )
 
@@ -121,7 +122,15 @@ func (k Key) Create(volatile bool) win32.Change {
 		Apply: func(_ context.Context, w host.Writer) error {
 			return k.call(w.Reader, func(s System) error { return s.CreateKey(k, volatile) })
 		},
-		Foresee: func(h host.Reader) { forecastOf(h).create(k) },
+		Foresee: func(h host.Reader) {
+			for _, each := range k.Lineage() {
+				if exists, err := each.Exists(h); exists || err != nil {
+					break
+				}
+				security.ForeseeNew(h, each.Object())
+			}
+			forecastOf(h).create(k)
+		},
 	}
 }
 

@@ -2,6 +2,7 @@ package win32
 
 import (
 	"errors"
+	"io/fs"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -77,4 +78,41 @@ func NetFree[T any](buffer *T) {
 	if buffer != nil {
 		_ = windows.NetApiBufferFree((*byte)(unsafe.Pointer(buffer)))
 	}
+}
+
+// Net calls a function of netapi32. Windows has no text for that library's own codes.
+//
+//go:uintptrescapes
+func Net(function string, arguments ...uintptr) error {
+	err := Status("netapi32.dll", function, arguments...)
+	var code windows.Errno
+	errors.As(err, &code)
+	switch code {
+	case 2220, 2221, 2310, windows.ERROR_NO_SUCH_ALIAS: // No such group, user or share.
+		return fs.ErrNotExist
+	}
+	if text, known := map[windows.Errno]string{
+		2114: "the Server service is not running", 2116: "the folder does not exist", 2118: "the name is already shared",
+		2202: "the name is not valid", 2223: "a group has that name", 2224: "a user has that name", 2234: "that cannot be done to a built-in group",
+		2245: "the password does not meet the password policy", 2452: "that cannot be done to the last administrator",
+	}[code]; known {
+		return errors.New(text)
+	}
+	return err
+}
+
+// NetList makes a call that lists records of type T, all at once, and converts each.
+func NetList[T, Out any](call func(buffer **T, everything uintptr, read, total *uint32) error, convert func(T) Out) (all []Out, err error) {
+	const maxPreferredLength = 0xffffffff
+	var buffer *T
+	var read, total uint32
+	err = call(&buffer, maxPreferredLength, &read, &total)
+	defer NetFree(buffer)
+	if err != nil {
+		return nil, err
+	}
+	for _, record := range unsafe.Slice(buffer, read) {
+		all = append(all, convert(record))
+	}
+	return all, nil
 }

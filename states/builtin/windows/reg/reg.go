@@ -6,11 +6,14 @@ import (
 	"context"
 
 	"github.com/natron-cm/natron/internal/call/args"
+	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/windows/registry"
+	"github.com/natron-cm/natron/internal/host/windows/security"
 	"github.com/natron-cm/natron/internal/host/windows/win32"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
+	"github.com/natron-cm/natron/states/builtin/windows/access"
 )
 
 // Types lists the package's state types.
@@ -45,6 +48,7 @@ type Present struct {
 	ValueName args.Text     `arg:"vname"`                  // The value's name. The key's default value if unset.
 	Data      value.Value   `arg:"vdata"`                  // Text, a number, a list of texts, or for REG_BINARY text, !!binary data or a list of bytes.
 	Type      registry.Type `arg:"vtype" default:"REG_SZ"` // REG_SZ, REG_EXPAND_SZ, REG_MULTI_SZ, REG_DWORD, REG_QWORD, REG_BINARY, REG_NONE or a rarer one.
+	access.Salt
 }
 
 // Plan implements states.State.
@@ -54,21 +58,52 @@ func (s Present) Plan(_ context.Context, env states.Env) (states.Plan, error) {
 	if err != nil {
 		return plan, err
 	}
-	if s.ValueName == "" && s.Data == nil {
-		err = s.planKey(&plan, env.Host, key)
-	} else {
-		err = s.planValue(&plan, env, key)
+	exists, err := key.Exists(env.Host)
+	if err != nil {
+		return plan, err
 	}
+	isKeyOnly := s.ValueName == "" && s.Data == nil
+	if isKeyOnly {
+		plan.Comment = s.Name + " is already present"
+	}
+	if !exists {
+		plan.Comment, plan.Pending = "Added "+s.Name, "Will add "+s.Name
+		add(&plan, "Added", "Will add", value.MapOf("Key", s.Name), key.Create(false))
+	}
+	// The value may be a secret that only the new DACL keeps from others, so it comes last.
+	if err := s.planAccess(&plan, env.Host, key, exists); err != nil || isKeyOnly {
+		return plan, err
+	}
+	err = s.planValue(&plan, env, key)
 	return plan, err
 }
 
-func (s Present) planKey(plan *states.Plan, h host.Reader, key registry.Key) error {
-	plan.Comment = s.Name + " is already present"
-	if exists, err := key.Exists(h); err != nil || exists {
+// Check implements states.Checker.
+func (s Present) Check(string) diag.List {
+	problems := s.Problems(security.Key)
+	if _, err := s.key(); err != nil {
+		problems = append(problems, diag.Errorf(diag.Pos{}, "%w", err))
+	}
+	return problems
+}
+
+func (s Present) planAccess(plan *states.Plan, h host.Reader, key registry.Key, exists bool) error {
+	policy, err := s.Policy(h, key.Object().Kind)
+	if err != nil || policy.Parts() == 0 {
 		return err
 	}
-	plan.Comment, plan.Pending = "Added "+s.Name, "Will add "+s.Name
-	add(plan, "Added", "Will add", value.MapOf("Key", s.Name), key.Create(false))
+	compare := security.PlanNew
+	if exists {
+		compare = security.Plan
+	}
+	change, err := compare(h, key.Object(), policy)
+	if err != nil || exists && change.IsZero() {
+		return err
+	}
+	if exists {
+		plan.Comment, plan.Pending = "Changed the security of "+s.Name, "Will change the security of "+s.Name
+	}
+	plan.Add(change.Describe(h), change.Apply).Foresee = change.Foresee
 	return nil
 }
 
