@@ -49,7 +49,7 @@ func (r *Report) keyFolder(cfg *config.Common) {
 		r.Warning("settings", "%s also holds Salt's keys", cfg.PKIDir).
 			Do("While Salt is in use, give Natron its own pki_dir, cachedir and pidfile, or leave them unset.")
 	}
-	if info, err := files.Stat(host.Reader{}, cfg.PKIDir); err == nil && os.Geteuid() == 0 && info.UID != 0 {
+	if info, err := files.Stat(host.New(host.Platform{}, nil).Reader, cfg.PKIDir); err == nil && os.Geteuid() == 0 && info.UID != 0 {
 		owner := strconv.Itoa(info.UID)
 		if account, err := user.LookupId(owner); err == nil {
 			owner = account.Username

@@ -10,8 +10,7 @@ import (
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/catalog"
 	"github.com/natron-cm/natron/internal/config"
-	"github.com/natron-cm/natron/master/runners"
-	"github.com/natron-cm/natron/master/trust"
+	"github.com/natron-cm/natron/master"
 	"github.com/natron-cm/natron/states"
 	"github.com/natron-cm/natron/states/builtin"
 )
@@ -44,7 +43,7 @@ func structsOf(functions call.Table) structs {
 
 // generate returns the text of each generated file, by its path in the module.
 func generate(module string) (map[string]string, error) {
-	functions, onMaster, types := structsOf(catalog.Functions()), structsOf(call.NewTable(runners.Functions(), trust.Functions())), structs{}
+	functions, onMaster, types := structsOf(catalog.Functions()), structsOf(master.Runners()), structs{}
 	for name, t := range builtin.Types() {
 		types[name] = t.Struct
 	}

@@ -1,8 +1,11 @@
 # The message that people see when they log in.
-{% if grains['os_family'] != 'Windows' %}
-/etc/motd:
+motd:
   file.managed:
     - source: salt://motd/motd.jinja
     - template: jinja
+{%- if grains['os_family'] == 'Windows' %}
+    - name: C:\Users\Public\Desktop\motd.txt
+{%- else %}
+    - name: /etc/motd
     - mode: '0644'
-{% endif %}
+{%- endif %}
