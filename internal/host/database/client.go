@@ -3,10 +3,13 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/command"
@@ -44,6 +47,44 @@ func (c Client) Row(ctx context.Context, h host.Reader, query string) ([]string,
 		return nil, err
 	}
 	return rows[0], err
+}
+
+// Listing holds the rest of each row by its first two fields: a kind of object, and its name.
+type Listing map[[2]string][]string
+
+type listings struct {
+	sync.Mutex
+	byRequest map[string]Listing
+}
+
+// List runs queries with one start of the client, and gives the same answer again until a program has changed the host.
+func (c Client) List(ctx context.Context, h host.Reader, queries ...string) (Listing, error) {
+	known, err := host.Cached(h, func() (*listings, error) { return &listings{byRequest: map[string]Listing{}}, nil })
+	if err != nil {
+		return nil, err
+	}
+	request := fmt.Sprintf("%q", [][]string{c.spec.Argv, c.spec.Env, {cmp.Or(c.spec.RunAs, h.Defaults.RunAs)}, queries})
+	known.Lock()
+	defer known.Unlock()
+	if listing, found := known.byRequest[request]; found {
+		return listing, nil
+	}
+	statements := make([]string, len(queries))
+	for i, query := range queries {
+		statements[i] = c.asRows(query)
+	}
+	output, err := c.run(ctx, h.Query, strings.Join(statements, ";\n"))
+	if err != nil {
+		return nil, err
+	}
+	listing := Listing{}
+	for _, row := range parseRows(output) {
+		if len(row) >= 2 {
+			listing[[2]string(row)] = row[2:]
+		}
+	}
+	known.byRequest[request] = listing
+	return listing, nil
 }
 
 // Exec runs statements in turn, up to the first that fails.

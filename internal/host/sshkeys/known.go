@@ -203,8 +203,8 @@ func (p Pin) matching(keys []HostKey) (matching []HostKey, err error) {
 	for _, k := range keys {
 		matches := p.Key == "" || k.Data == p.Key
 		switch {
-		case k.isPlaceholder():
-			matches = k.Data == p.Key && p.Fingerprint == ""
+		case k.isPlaceholder(): // It has no fingerprint, and makes ssh trust nothing.
+			matches = k.Data == p.Key
 		case p.Fingerprint != "":
 			if matches, err = k.HasFingerprint(p.Fingerprint, p.HashType); err != nil {
 				return nil, err

@@ -78,15 +78,20 @@ const handOver = `DECLARE o record; BEGIN FOR o IN
 
 // Plan implements states.State.
 func (s DatabasePresent) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
-	o, err := find(ctx, env, s.Postgres, "Database", s.Name, "SELECT pg_get_userbyid(datdba), spcname, datcollate, datctype, encoding = pg_char_to_encoding("+
-		pgText(s.Encoding)+") FROM pg_database JOIN pg_tablespace t ON t.oid = dattablespace WHERE datname = "+pgText(s.Name))
+	o, err := s.find(ctx, env, "Database", s.Name)
 	if o.row == nil {
 		return o.change("created", "Present", "CREATE DATABASE "+pgName(s.Name)+clause("OWNER", pgName, s.Owner)+clause("TEMPLATE", pgName, s.Template)+
 			clause("ENCODING", pgText, s.Encoding)+clause("LC_COLLATE", pgText, s.Collate)+clause("LC_CTYPE", pgText, s.Ctype)+clause("TABLESPACE", pgName, s.Tablespace)), err
 	}
-	owner, tablespace, collate, ctype, sameEncoding := o.row[0], o.row[1], o.row[2], o.row[3], o.row[4] == "t"
+	owner, tablespace, collate, ctype, encoding := o.row[0], o.row[1], o.row[2], o.row[3], o.row[4]
 	spelling := func(locale string) string { return strings.ToLower(strings.ReplaceAll(locale, "-", "")) } // en_US.UTF-8 is en_US.utf8.
-	if s.Encoding != "" && !sameEncoding || differs(spelling(s.Collate), spelling(collate)) || differs(spelling(s.Ctype), spelling(ctype)) {
+	sameEncoding := !differs(spelling(s.Encoding), spelling(encoding))
+	if !sameEncoding { // It may be an alias, such as UNICODE.
+		if sameEncoding, err = o.holds(ctx, env.Host, "pg_char_to_encoding("+pgText(s.Encoding)+") = pg_char_to_encoding("+pgText(encoding)+")"); err != nil {
+			return states.Plan{}, err
+		}
+	}
+	if !sameEncoding || differs(spelling(s.Collate), spelling(collate)) || differs(spelling(s.Ctype), spelling(ctype)) {
 		return states.Plan{}, fmt.Errorf("Database %s has wrong parameters which couldn't be changed on fly: its encoding or locale (%s, %s) differs", s.Name, collate, ctype)
 	}
 	var statements []string
@@ -116,7 +121,7 @@ type DatabaseAbsent struct {
 
 // Plan implements states.State.
 func (s DatabaseAbsent) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
-	return remove(ctx, env, s.Postgres, "Database", s.Name, "SELECT 1 FROM pg_database WHERE datname = "+pgText(s.Name), "DROP DATABASE "+pgName(s.Name))
+	return s.remove(ctx, env, "Database", s.Name, "DROP DATABASE "+pgName(s.Name))
 }
 
 // TablespacePresent makes sure that a PostgreSQL tablespace exists. It fails for one in another folder.
@@ -130,8 +135,7 @@ type TablespacePresent struct {
 
 // Plan implements states.State.
 func (s TablespacePresent) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
-	o, err := find(ctx, env, s.Postgres, "Tablespace", s.Name,
-		"SELECT pg_get_userbyid(spcowner), pg_tablespace_location(oid), array_to_string(spcoptions, ',') FROM pg_tablespace WHERE spcname = "+pgText(s.Name))
+	o, err := s.find(ctx, env, "Tablespace", s.Name)
 	options, alter := &value.Map{}, "ALTER TABLESPACE "+pgName(s.Name)
 	var statements []string
 	for key, v := range s.Options.All() {
@@ -169,7 +173,7 @@ type TablespaceAbsent struct {
 
 // Plan implements states.State.
 func (s TablespaceAbsent) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
-	return remove(ctx, env, s.Postgres, "Tablespace", s.Name, "SELECT 1 FROM pg_tablespace WHERE spcname = "+pgText(s.Name), "DROP TABLESPACE "+pgName(s.Name))
+	return s.remove(ctx, env, "Tablespace", s.Name, "DROP TABLESPACE "+pgName(s.Name))
 }
 
 // Schema names a schema.
@@ -179,8 +183,6 @@ type Schema struct {
 	Postgres
 }
 
-func (s Schema) query() string { return "SELECT 1 FROM pg_namespace WHERE nspname = " + pgText(s.Name) }
-
 // SchemaPresent makes sure that a PostgreSQL schema exists.
 type SchemaPresent struct {
 	Schema
@@ -189,7 +191,7 @@ type SchemaPresent struct {
 
 // Plan implements states.State.
 func (s SchemaPresent) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
-	o, err := find(ctx, env, s.in(s.Database), "Schema", s.Name, s.query())
+	o, err := s.in(s.Database).find(ctx, env, "Schema", s.Name)
 	subject, place := "Schema "+s.Name, " in database "+s.Database
 	if o.row != nil {
 		return states.Plan{Comment: subject + " already exists" + place}, nil
@@ -203,7 +205,7 @@ type SchemaAbsent struct{ Schema }
 
 // Plan implements states.State.
 func (s SchemaAbsent) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
-	plan, err := remove(ctx, env, s.in(s.Database), "Schema", s.Name, s.query(), "DROP SCHEMA "+pgName(s.Name))
+	plan, err := s.in(s.Database).remove(ctx, env, "Schema", s.Name, "DROP SCHEMA "+pgName(s.Name))
 	return plan, unlessDatabaseIsGone(err)
 }
 
@@ -216,13 +218,9 @@ type ExtensionPresent struct {
 	_ struct{} `inert:"if_not_exists" unsupported:"from_version"`
 }
 
-func extensionQuery(name string) string {
-	return "SELECT nspname, extversion FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace WHERE extname = " + pgText(name)
-}
-
 // Plan implements states.State.
 func (s ExtensionPresent) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
-	o, err := find(ctx, env, s.Postgres, "Extension", s.Name, extensionQuery(s.Name))
+	o, err := s.find(ctx, env, "Extension", s.Name)
 	extension, version := "EXTENSION "+pgName(s.Name), string(s.Version)
 	if o.row == nil {
 		return o.change("installed", "Installed", "CREATE "+extension+clause("SCHEMA", pgName, s.Schema)+clause("VERSION", pgText, version)), err
@@ -255,6 +253,6 @@ func (s ExtensionAbsent) Plan(ctx context.Context, env states.Env) (states.Plan,
 	if s.Cascade && !s.Restrict {
 		drop += " CASCADE"
 	}
-	plan, err := remove(ctx, env, s.Postgres, "Extension", s.Name, extensionQuery(s.Name), drop)
+	plan, err := s.remove(ctx, env, "Extension", s.Name, drop)
 	return plan, unlessDatabaseIsGone(err)
 }

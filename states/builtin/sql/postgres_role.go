@@ -50,8 +50,7 @@ func (s GroupPresent) Plan(ctx context.Context, env states.Env) (states.Plan, er
 }
 
 func (s UserPresent) plan(ctx context.Context, env states.Env, kind string) (states.Plan, error) {
-	o, err := find(ctx, env, s.Postgres, kind, s.Name, "SELECT rolcreatedb, rolcreaterole, rolsuper, rolreplication, rolinherit, rolcanlogin, "+
-		"coalesce(rolvaliduntil, 'infinity') = "+pgText(cmp.Or(s.ValidUntil, "infinity"))+" FROM pg_roles WHERE rolname = "+pgText(s.Name))
+	o, err := s.find(ctx, env, kind, s.Name)
 	if err != nil {
 		return states.Plan{}, err
 	}
@@ -61,9 +60,14 @@ func (s UserPresent) plan(ctx context.Context, env states.Env, kind string) (sta
 	}
 	updates := &value.Map{}
 	settings := s.rights(o.row, updates)
-	if s.ValidUntil != "" && (isNew || o.row[6] != "t") {
-		updates.Set("valid_until", s.ValidUntil)
-		settings += " VALID UNTIL " + pgText(s.ValidUntil)
+	if s.ValidUntil != "" {
+		same, err := o.holds(ctx, env.Host, "(SELECT coalesce(rolvaliduntil, 'infinity') FROM pg_roles WHERE rolname = "+pgText(s.Name)+") = "+pgText(s.ValidUntil))
+		if err != nil {
+			return states.Plan{}, err
+		} else if !same {
+			updates.Set("valid_until", s.ValidUntil)
+			settings += " VALID UNTIL " + pgText(s.ValidUntil)
+		}
 	}
 	password, err := s.passwordClause(ctx, env, o)
 	if err != nil {
@@ -123,11 +127,11 @@ func (r Role) passwordClause(ctx context.Context, env states.Env, o object) (str
 		return "", nil
 	}
 	if o.row != nil && !r.RefreshPassword {
-		stored, err := o.client.Row(ctx, env.Host, "SELECT rolpassword FROM pg_authid WHERE rolname = "+pgText(r.Name))
+		hash, err := listed(ctx, env.Host, o.client, "Password", r.Name, passwords)
 		if err != nil {
 			return "", fmt.Errorf("cannot compare the password, which refresh_password would set regardless: %w", err)
 		}
-		if stored != nil && (given == false && stored[0] == "" || given != false && password.Matches(stored[0])) {
+		if hash != nil && (given == false && hash[0] == "" || given != false && password.Matches(hash[0])) {
 			return "", nil
 		}
 	}
@@ -144,7 +148,7 @@ func membershipQuery(group, member string) string {
 
 func (r Role) missingGroups(ctx context.Context, h host.Reader, c database.Client) (missing []string, err error) {
 	for _, group := range commaSeparated(r.Groups) {
-		row, err := c.Row(ctx, h, membershipQuery(group, r.Name))
+		row, err := listed(ctx, h, c, "Member of "+stored(group), r.Name, catalogue()...)
 		if err != nil {
 			return nil, err
 		} else if row == nil {
@@ -161,7 +165,7 @@ type UserAbsent struct {
 }
 
 func (s UserAbsent) plan(ctx context.Context, env states.Env, kind string) (states.Plan, error) {
-	return remove(ctx, env, s.Postgres, kind, s.Name, "SELECT 1 FROM pg_roles WHERE rolname = "+pgText(s.Name), "DROP ROLE "+pgName(s.Name))
+	return s.remove(ctx, env, kind, s.Name, "DROP ROLE "+pgName(s.Name))
 }
 
 // Plan implements states.State.

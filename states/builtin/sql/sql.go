@@ -70,11 +70,15 @@ func (o object) change(verb string, change value.Value, statements ...string) st
 // remove plans the statement drop, if the query finds the object.
 func remove(ctx context.Context, env states.Env, c connection, kind, name, query, drop string) (states.Plan, error) {
 	o, err := find(ctx, env, c, kind, name, query)
-	subject := kind + " " + name
+	return o.removal(drop), err
+}
+
+func (o object) removal(drop string) states.Plan {
+	subject := o.kind + " " + o.name
 	if o.row == nil {
-		return states.Plan{Comment: subject + " is not present, so it cannot be removed"}, err
+		return states.Plan{Comment: subject + " is not present, so it cannot be removed"}
 	}
-	return o.run(subject+" has been removed", subject+" is set to be removed", value.MapOf(o.key, "Absent"), drop), err
+	return o.run(subject+" has been removed", subject+" is set to be removed", value.MapOf(o.key, "Absent"), drop)
 }
 
 // clause gives a keyword and its quoted operand, or nothing if there is no operand.

@@ -81,7 +81,7 @@ func TestBadKeysAreRefused(t *testing.T) {
 func TestAPlaceholderCannotAddALineOrAField(t *testing.T) {
 	for _, arguments := range []string{
 		`key: "KEY\nevil ssh-ed25519 <B>", enc: rsa`, `key: "TO_DO\r", enc: rsa`, `key: "TO_DO <B>", enc: rsa`, `key: "TO_DO\0", enc: rsa`,
-		`key: PUBLICKEY, enc: "ssh-rsa <B>"`, `key: PUBLICKEY, enc: rsa, fingerprint: "SHA256:x"`,
+		`key: PUBLICKEY, enc: "ssh-rsa <B>"`, `key: <A>, fingerprint: "SHA256:x"`,
 	} {
 		h := statetest.New(t, nil, Types())
 		r := h.Apply(state(t, "ssh_known_hosts.present", "name: web, "+arguments))[0]
@@ -93,7 +93,7 @@ func TestAPlaceholderCannotAddALineOrAField(t *testing.T) {
 
 func TestHashingAGivenKeysNameLeavesTheOldFile(t *testing.T) {
 	h := statetest.New(t, nil, Types())
-	h.Conform(state(t, "ssh_known_hosts.present", "name: web, key: PUBLICKEY, enc: ssh-rsa"))
+	h.Conform(state(t, "ssh_known_hosts.present", "name: web, key: PUBLICKEY, enc: ssh-rsa, fingerprint: '16:27'"))
 	hashed, _ := os.ReadFile(h.Work + "/keys")
 	old, _ := os.ReadFile(h.Work + "/keys.old")
 	info, err := os.Stat(h.Work + "/keys.old")

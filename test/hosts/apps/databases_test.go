@@ -3,6 +3,7 @@
 package apps
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/kballard/go-shellquote"
@@ -47,6 +48,9 @@ func testPostgres(t *testing.T, h *debian.Host) {
 		"[app:map[createdb:false password:true replication:true]]", "[shop:Parameters changed]", "[space:map[owner:staff]]", "[uuid-ossp:Upgraded]")
 	h.Expect(logsIn("second")+"; "+psql("shop", "select distinct relowner::regrole from pg_class where relname in ('A b', 'c', 'v')"), "app\nstaff")
 	expectChanges(t, h.Apply("sales: {postgres_schema.present: [dbname: shop, db_host: 127.0.0.1, db_user: app, db_password: second]}"), "[]")
+	expectChanges(t, h.Apply("shop: {postgres_database.present: [encoding: UNICODE]}"), "[]")
+	h.Conform(strings.Repeat("ü", 40) + ": {postgres_group.present: [groups: staff]}") // The server cuts the name.
+	h.Conform(strings.Repeat("ü", 40) + ": postgres_group.absent")
 	h.Refuses("shop: {postgres_database.present: [encoding: LATIN1]}", "wrong parameters")
 
 	access := func(function string) string {
