@@ -53,6 +53,17 @@ func within(path, folder string) bool {
 	return ok && (rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(folder[len(folder)-1]))
 }
 
+// below returns the part of the guard that bears on what is in a folder.
+func (g guard) below(folder string) guard {
+	var near guard
+	for _, area := range g {
+		if within(folder, area.real) || within(area.real, folder) {
+			near = append(near, area)
+		}
+	}
+	return near
+}
+
 // check refuses a private path. The folders above it must be free of links.
 func (g guard) check(real string) error {
 	for _, area := range g {

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -121,36 +121,50 @@ func (s *Store) refresh(ctx context.Context, env *environment) error {
 		}
 	}
 	w := newWalk(s, env)
-	defer func() { s.blobs.release(w.contents) }()
+	defer w.packer.close()
 	if err := w.run(ctx, env.root.Folders); err != nil {
 		return err
 	}
-	slices.SortFunc(w.manifest, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
-	if env.latest == nil || !slices.Equal(w.manifest, env.latest.manifest) {
-		encoded, err := wire.Marshal(w.manifest)
+	changed := env.latest == nil || !slices.Equal(w.manifest, env.latest.manifest)
+	if changed {
+		next, err := s.hold(env.root.Environment, w)
 		if err != nil {
 			return err
 		}
-		sum, size, err := s.blobs.add(bytes.NewReader(encoded))
-		if err != nil {
-			return err
-		}
-		w.keep(sum, size)
-		next := &Snapshot{
-			Environment: env.root.Environment, Sum: sum, Size: size,
-			store: s, manifest: w.manifest, contents: w.contents, holders: 1,
-		}
-		w.contents = nil
-		s.mu.Lock()
-		s.held = append(s.held, next)
-		s.mu.Unlock()
 		if env.latest != nil {
 			env.latest.Release()
 		}
 		env.latest = next
 	}
-	env.began, env.hashes = w.began, w.hashes
+	if env.began = w.began; changed || w.hashed.Load() {
+		env.hashes = w.settledHashes()
+	}
 	return nil
+}
+
+// hold makes a snapshot of what a walk found.
+func (s *Store) hold(environment string, w *walk) (*Snapshot, error) {
+	encoded, err := wire.Marshal(w.manifest)
+	if err != nil {
+		return nil, err
+	}
+	sum, size, err := w.packer.add(bytes.NewReader(encoded), int64(len(encoded)))
+	if err = errors.Join(err, w.packer.seal()); err != nil {
+		return nil, err
+	}
+	contents := make(map[tree.Sum]int64, len(w.manifest)+1)
+	contents[sum] = size
+	for _, f := range w.manifest {
+		if f.Fetchable() {
+			contents[f.Sum] = f.Size
+		}
+	}
+	s.blobs.count(maps.Keys(contents), 1)
+	next := &Snapshot{Environment: environment, Sum: sum, Size: size, store: s, manifest: w.manifest, contents: contents, holders: 1}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.held = append(s.held, next)
+	return next, nil
 }
 
 // Release lets go of the snapshot.
@@ -164,7 +178,7 @@ func (s *Snapshot) Release() {
 	}
 	store.mu.Unlock()
 	if unused {
-		store.blobs.release(s.contents)
+		store.blobs.count(maps.Keys(s.contents), -1)
 	}
 }
 

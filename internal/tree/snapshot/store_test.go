@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -135,9 +136,41 @@ func TestAHeldSnapshotKeepsItsContentsAndTheNextHasTheEdit(t *testing.T) {
 	}
 	first.Release()
 	wantText(t, second, "twin", "same")
-	if left, _ := os.ReadDir(filepath.Join(dir, "blobs")); len(left) != 4 {
-		t.Errorf("%d contents are kept, want three files and a manifest", len(left))
+	if kept := len(store.blobs.stored); kept != 4 {
+		t.Errorf("%d contents are kept, want three files and a manifest", kept)
 	}
+}
+
+func TestEveryHeldSnapshotStaysWholeAndTheLastReleaseEmptiesTheFolder(t *testing.T) {
+	name, size := rapid.SampledFrom([]string{"a", "b", "d/a", "d/e/a", "f/a"}), rapid.SampledFrom([]int{0, 1, 9, packBytes / 2, smallFile + 1})
+	rapid.Check(t, func(r *rapid.T) {
+		dir, files, held := t.TempDir(), map[string]string{}, map[*Snapshot]map[string]string{}
+		store := openStore(r, dir, []string{"srv"})
+		for range rapid.IntRange(1, 4).Draw(r, "edits") {
+			for range rapid.IntRange(1, 3).Draw(r, "files") {
+				edited, text := name.Draw(r, "name"), strings.Repeat(rapid.SampledFrom([]string{"x", "y"}).Draw(r, "letter"), size.Draw(r, "size"))
+				files[edited] = text
+				lay(r, dir, map[string]string{"srv/" + edited: text})
+			}
+			if taken := take(t, store); held[taken] == nil && rapid.Bool().Draw(r, "held") {
+				held[taken] = maps.Clone(files)
+			} else {
+				taken.Release()
+			}
+		}
+		store.Keep(nil)
+		for taken, files := range held {
+			for name, want := range files {
+				if got, err := read(taken, name); got != want {
+					r.Fatalf("%s has %d bytes, want %d others: %v", name, len(got), len(want), err)
+				}
+			}
+			taken.Release()
+		}
+		if left, _ := os.ReadDir(filepath.Join(dir, "blobs")); len(left) > 0 {
+			r.Fatalf("%d packs are left", len(left))
+		}
+	})
 }
 
 func TestAnEditThatKeepsSizeAndTimeIsSeen(t *testing.T) {
@@ -235,7 +268,7 @@ func BenchmarkTakeUnchanged(b *testing.B) {
 	}
 	lay(b, dir, files)
 	store := openStore(b, dir, []string{"srv"})
-	for len(store.environments["base"].hashes) < len(files) {
+	for take(b, store).Release(); len(store.environments["base"].hashes) < len(files); {
 		take(b, store).Release()
 	}
 	for b.Loop() {

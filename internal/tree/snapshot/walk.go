@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -9,10 +10,14 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/natron-cm/natron/internal/tree"
 )
@@ -33,36 +38,42 @@ type stamp struct {
 	size, modified, changed int64
 }
 
-// walk makes one Manifest. Below a root or a link it opens everything through os.Root,
-// so a folder that is swapped for a link while it looks cannot lead it elsewhere.
+// walk makes one Manifest, looking at several folders at once. Below a root or a link it opens everything
+// through os.Root, so a folder that is swapped for a link while it looks cannot lead it elsewhere.
 type walk struct {
-	store  *Store
-	guard  guard
-	began  time.Time
-	known  map[stamp]tree.Sum
-	folder string // The configured folder that is being walked.
+	store    *Store
+	guard    guard
+	began    time.Time
+	known    map[stamp]tree.Sum // Each of these contents is in previous.
+	previous map[tree.Sum]int64 // The contents of the last snapshot, which is held meanwhile.
+	packer   *packer
 
-	manifest Manifest
-	names    map[string]bool
-	hashes   map[stamp]tree.Sum
-	contents map[tree.Sum]int64 // Each counts as one user in the store's blobs.
-	previous map[tree.Sum]int64
+	// These are for the configured folder that is being walked.
+	folder  string
+	helpers *errgroup.Group
+
+	manifest Manifest // Of the folders that are done.
+	tops     []found
+	count    atomic.Int64
+	hashed   atomic.Bool // Some file was read, as its stamp was not known.
+}
+
+// found is a file or folder. One with no name is left out.
+type found struct {
+	File
+	settled stamp // Set if the hash can be trusted for as long as the file has it.
+	below   []found
 }
 
 // place is an open folder.
 type place struct {
 	root      *os.Root
 	real      string   // Its path, free of links.
-	name      string   // Its name in the tree.
 	ancestors []string // The real paths of it and the folders that led here.
 }
 
 func newWalk(s *Store, env *environment) *walk {
-	size := len(env.hashes)
-	w := &walk{
-		store: s, guard: newGuard(s.options), began: time.Now(), known: env.hashes, manifest: make(Manifest, 0, size),
-		names: make(map[string]bool, size), hashes: make(map[stamp]tree.Sum, size), contents: make(map[tree.Sum]int64, size),
-	}
+	w := &walk{store: s, guard: newGuard(s.options), began: time.Now(), known: env.hashes, packer: &packer{blobs: s.blobs}}
 	if env.latest != nil {
 		w.previous = env.latest.contents
 	}
@@ -81,86 +92,131 @@ func (w *walk) run(ctx context.Context, folders []string) error {
 		if err != nil {
 			return err
 		}
-		children, err := fs.ReadDir(root.FS(), ".")
-		if err == nil {
-			err = w.visitAll(ctx, place{root, real, ".", []string{real}}, children)
-		}
-		if err = errors.Join(err, root.Close()); err != nil {
+		var top found
+		helpers, ctx := errgroup.WithContext(ctx)
+		w.helpers = helpers
+		helpers.SetLimit(runtime.GOMAXPROCS(0) + 1)
+		helpers.Go(func() error { return w.visitAll(ctx, &top, place{root, real, []string{real}}) })
+		if err := helpers.Wait(); err != nil {
 			return err
 		}
+		w.tops, w.manifest = append(w.tops, top), slices.Grow(w.manifest, int(w.count.Load())-len(w.manifest))
+		top.each(func(f *found) { w.manifest = append(w.manifest, f.File) })
+		slices.SortFunc(w.manifest, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
 	}
 	return nil
 }
 
-func (w *walk) visitAll(ctx context.Context, at place, children []fs.DirEntry) error {
-	for _, child := range children {
-		if len(w.manifest) >= maxFiles {
-			return fmt.Errorf("it has more than %d files, counting those that links lead to", maxFiles)
+// each visits all that is listed below a folder.
+func (f *found) each(visit func(*found)) {
+	for i := range f.below {
+		if f.below[i].Name != "" {
+			visit(&f.below[i])
 		}
-		name, ignore := path.Join(at.name, child.Name()), w.store.options.Ignore
+		f.below[i].each(visit)
+	}
+}
+
+func (w *walk) settledHashes() map[stamp]tree.Sum {
+	hashes := make(map[stamp]tree.Sum, len(w.manifest))
+	for _, top := range w.tops {
+		top.each(func(f *found) {
+			if f.settled != (stamp{}) {
+				hashes[f.settled] = f.Sum
+			}
+		})
+	}
+	return hashes
+}
+
+// visitAll fills a folder in, and closes it. Like visit, it returns only the errors that spoil the whole snapshot.
+func (w *walk) visitAll(ctx context.Context, folder *found, at place) error {
+	defer at.root.Close()
+	prefix := ""
+	children, err := fs.ReadDir(at.root.FS(), ".")
+	if folder.Name != "" {
+		if prefix = folder.Name + "/"; !w.record(folder, err) {
+			return nil // It fails only those who use this folder.
+		}
+	} else if err != nil {
+		return err
+	}
+	if w.count.Add(int64(len(children))) > maxFiles {
+		return fmt.Errorf("it has more than %d files, counting those that links lead to", maxFiles)
+	}
+	folder.below = make([]found, len(children))
+	near, ignore := w.guard.below(at.real), w.store.options.Ignore
+	for i, child := range children {
+		name, f := prefix+child.Name(), &folder.below[i]
 		if child.Name() == ".git" || ignore != nil && ignore(name, filepath.Join(w.folder, name)) {
 			continue
 		}
 		info, err := child.Info()
+		if f.Name = name; err == nil && near != nil {
+			err = near.check(filepath.Join(at.real, child.Name()))
+		}
 		if err != nil {
-			w.record(File{Name: name}, err)
-		} else if err := w.visit(ctx, at, name, info); err != nil {
+			w.record(f, err)
+		} else if err := cmp.Or(ctx.Err(), w.visit(ctx, f, at, info)); err != nil {
 			return err
 		}
-	}
-	return ctx.Err()
-}
-
-// visit returns only the errors that spoil the whole snapshot.
-func (w *walk) visit(ctx context.Context, at place, name string, info fs.FileInfo) error {
-	f, parent, real := File{Name: name}, at.root, filepath.Join(at.real, info.Name())
-	err := w.guard.check(real)
-	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
-		if real, err = w.guard.resolve(real); err == nil {
-			parent, err = os.OpenRoot(filepath.Dir(real))
-		}
-		if err == nil {
-			defer parent.Close()
-			f.Link, err = at.root.Readlink(info.Name())
-		}
-		if err == nil {
-			info, err = parent.Lstat(filepath.Join(".", filepath.Base(real)))
-		}
-	}
-	switch {
-	case err != nil:
-		w.record(f, err)
-	case info.IsDir():
-		f.Mode = info.Mode()
-		return w.visitFolder(ctx, f, parent, real, at.ancestors)
-	case info.Mode().IsRegular() && !w.names[name]:
-		f.Mode, f.Size = info.Mode(), info.Size()
-		return w.visitFile(f, parent, info)
 	}
 	return nil
 }
 
-func (w *walk) visitFolder(ctx context.Context, f File, parent *os.Root, real string, ancestors []string) error {
+func (w *walk) visit(ctx context.Context, f *found, at place, info fs.FileInfo) error {
+	parent, folder, name := at.root, at.real, info.Name()
+	if info.Mode()&fs.ModeSymlink != 0 {
+		real, err := w.guard.resolve(filepath.Join(folder, name))
+		if err == nil {
+			f.Link, err = at.root.Readlink(name)
+		}
+		if folder, name = filepath.Dir(real), filepath.Join(".", filepath.Base(real)); err == nil {
+			parent, err = os.OpenRoot(folder)
+		}
+		if err == nil {
+			defer parent.Close()
+			info, err = parent.Lstat(name)
+		}
+		if err != nil {
+			w.record(f, err)
+			return nil
+		}
+	}
+	switch {
+	case info.IsDir():
+		f.Mode = info.Mode()
+		return w.visitFolder(ctx, f, parent, filepath.Join(folder, name), at.ancestors)
+	case info.Mode().IsRegular() && !w.isOverlaid(f.Name):
+		f.Mode, f.Size = info.Mode(), info.Size()
+		return w.visitFile(f, parent, info)
+	}
+	f.Name = ""
+	return nil
+}
+
+func (w *walk) visitFolder(ctx context.Context, f *found, parent *os.Root, real string, ancestors []string) error {
 	if slices.ContainsFunc(ancestors, func(ancestor string) bool { return within(ancestor, real) }) {
 		w.record(f, nil) // A link back up would never end.
 		return nil
 	}
-	var children []fs.DirEntry
 	root, err := parent.OpenRoot(filepath.Base(real))
-	if err == nil {
-		defer root.Close()
-		children, err = fs.ReadDir(root.FS(), ".")
+	if err != nil {
+		w.record(f, err)
+		return nil
 	}
-	if w.record(f, err); err != nil {
-		return nil // It is recorded, and fails only those who use this folder.
+	visit := func() error { return w.visitAll(ctx, f, place{root, real, append(slices.Clip(ancestors), real)}) }
+	if w.helpers.TryGo(visit) {
+		return nil
 	}
-	return w.visitAll(ctx, place{root, real, f.Name, append(ancestors, real)}, children)
+	return visit()
 }
 
-func (w *walk) visitFile(f File, parent *os.Root, info fs.FileInfo) error {
+func (w *walk) visitFile(f *found, parent *os.Root, info fs.FileInfo) error {
 	mark, stamped := stampOf(info)
 	sum, known := w.known[mark]
-	if !known || !w.reuse(sum, f.Size) {
+	if !known {
+		w.hashed.Store(true)
 		file, err := openSame(parent, info)
 		if err != nil {
 			w.record(f, err)
@@ -172,10 +228,9 @@ func (w *walk) visitFile(f File, parent *os.Root, info fs.FileInfo) error {
 		}
 	}
 	if stamped && w.began.Sub(time.Unix(0, mark.changed)) > settleTime && f.Size == mark.size {
-		w.hashes[mark] = sum
+		f.settled = mark
 	}
 	f.Sum = sum
-	w.record(f, nil)
 	return nil
 }
 
@@ -198,57 +253,38 @@ func openSame(parent *os.Root, info fs.FileInfo) (*os.File, error) {
 	return file, nil
 }
 
-// copy stores a file's contents, unless they are small and already stored.
+// copy stores a file's contents, unless they are small and in the last snapshot.
 func (w *walk) copy(source io.Reader, expected int64) (tree.Sum, int64, error) {
 	if expected <= smallFile {
 		data := bytes.NewBuffer(make([]byte, 0, expected+bytes.MinRead))
 		size, err := data.ReadFrom(source)
-		if sum := tree.Sum(sha256.Sum256(data.Bytes())); err != nil || w.reuse(sum, size) {
+		sum := tree.Sum(sha256.Sum256(data.Bytes()))
+		if _, stored := w.previous[sum]; stored || err != nil {
 			return sum, size, err
 		}
 		source = data
 	}
-	sum, size, err := w.store.blobs.add(source)
-	if err == nil {
-		w.keep(sum, size)
-	}
-	return sum, size, err
+	return w.packer.add(source, expected)
 }
 
-// reuse takes contents from this snapshot or the last.
-func (w *walk) reuse(sum tree.Sum, size int64) bool {
-	if _, ok := w.contents[sum]; ok {
-		return true
-	}
-	if _, ok := w.previous[sum]; !ok {
-		return false
-	}
-	w.store.blobs.use(sum)
-	w.contents[sum] = size
-	return true
+// isOverlaid reports whether an earlier root has the name.
+func (w *walk) isOverlaid(name string) bool {
+	_, taken := w.manifest.Search(name)
+	return taken
 }
 
-// keep takes over the use of contents that were just added.
-func (w *walk) keep(sum tree.Sum, size int64) {
-	if _, ok := w.contents[sum]; ok {
-		w.store.blobs.release(map[tree.Sum]int64{sum: size})
-	}
-	w.contents[sum] = size
-}
-
-// record lists a file, unless it has gone or an earlier root has its name.
-func (w *walk) record(f File, problem error) {
-	if w.names[f.Name] || errors.Is(problem, fs.ErrNotExist) {
-		return
-	}
+// record notes the problem with a file, and reports whether there is none. One that has gone or is overlaid is left out.
+func (w *walk) record(f *found, problem error) bool {
 	var failure *fs.PathError
 	switch {
+	case w.isOverlaid(f.Name) || errors.Is(problem, fs.ErrNotExist):
+		f.Name = ""
 	case errors.Is(problem, errPrivate):
-		f = File{Name: f.Name, Problem: problem.Error(), Private: true}
+		f.File = File{Name: f.Name, Problem: problem.Error(), Private: true}
 	case errors.As(problem, &failure):
 		f.Problem = "cannot be read on the master (" + failure.Err.Error() + ")"
 	case problem != nil:
 		f.Problem = "cannot be read on the master (" + problem.Error() + ")"
 	}
-	w.names[f.Name], w.manifest = true, append(w.manifest, f)
+	return problem == nil
 }
