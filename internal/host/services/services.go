@@ -46,6 +46,8 @@ type Status struct {
 	Running bool
 	// Starting is set while the manager is bringing it up, perhaps again and again; on Windows also while it is paused or stopping.
 	Starting bool
+	// Ended is set if the manager knows that it is not on its way up. A script cannot tell.
+	Ended bool
 	// Ready is set if a start that succeeds shows that the service works. Otherwise it may die a moment later.
 	Ready bool
 	// Restarts counts the times that the manager has started it again after a failure.
@@ -162,7 +164,7 @@ func (s Service) Confirm(ctx context.Context, h host.Reader, delay time.Duration
 	if err != nil {
 		return err
 	}
-	if !first.Ready {
+	if !first.Ready && !first.Ended {
 		delay = max(delay, settling)
 	}
 	last := first

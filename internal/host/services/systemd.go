@@ -74,6 +74,7 @@ func (d systemd) status(ctx context.Context, h host.Reader, s Service) (Status, 
 		Exists:   unit["LoadState"] != "not-found" || running || hasFile(h, s.Name),
 		Running:  running,
 		Starting: unit["ActiveState"] == "activating",
+		Ended:    unit["ActiveState"] == "inactive" || unit["ActiveState"] == "failed",
 		Ready:    !slices.Contains([]string{"simple", "exec", "idle", "forking"}, unit["Type"]),
 		Restarts: restarts,
 	}, err
