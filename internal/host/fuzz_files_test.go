@@ -41,9 +41,17 @@ func FuzzFiles(f *testing.F) {
 		{"[v]\nbaseurl = http://x\ngpgkey=a\n  b\nenabled=0\n\n# next\n[w]\n", "v"},
 		{"v: {\n url: \"http://x/${ABI}\",\n enabled: no\n}\n@edge http://x/main\n", "v"},
 		{"a = \"b c\" # why\nnet.ipv4.ip_forward=1\npkg pkg/q string a \\\nb\n", "a"},
+		{"0", "deb [d]: s a"}, {"", "deb [types=a] a: s a"},
 		{"1:2.0~rc1-3", "2.0^a.01-3"}, {"select (a, `b``c`), insert", "a[b]>=1.0,<2; os_name=='posix'"},
 	} {
 		f.Add(seed[0], seed[1])
+	}
+	for _, word := range []string{
+		"", "#", "a#b", "a #b", "1", "*", "@a", "!a", "a,b", ",", `a\134040`, `\`, `a\ b`, "a\rb", "a\vb", "a\u00a0b", "\u0085", "\ufeffa", "\x00", "\xff", "İ", `"`, "options",
+		"deb\va: s a", "deb a: s a #\x00", "a SALT_CRON_IDENTIFIER:b", "-9223372036854775808:9223372036854775807",
+	} {
+		f.Add("", word)
+		f.Add(" a\n\n b: c", word)
 	}
 	f.Fuzz(func(t *testing.T, text, word string) {
 		for _, check := range []func(*testing.T, string, string){

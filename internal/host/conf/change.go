@@ -87,12 +87,14 @@ func Feed(text string, argv ...string) command.Spec {
 // CheckWords refuses text that a tool would take for an option, or a table for several fields or a comment.
 func CheckWords(what string, words ...string) error {
 	for _, word := range words {
-		if word == "" || word[0] == '-' || word[0] == '#' || strings.ContainsFunc(word, unicode.IsSpace) {
+		if word == "" || word[0] == '-' || word[0] == '#' || strings.ContainsFunc(word, isInvisible) {
 			return fmt.Errorf("%q is not a valid %s", word, what)
 		}
 	}
 	return nil
 }
+
+func isInvisible(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) || r == '\ufeff' }
 
 // CheckLine refuses text that would add a line to a table. It does not show the text, which may be secret.
 func CheckLine(what, text string) error {

@@ -71,6 +71,9 @@ func draw(field int, time, old string) string {
 		return time
 	}
 	low, high = min(low, high), max(low, high)
+	if low < 0 || high > 99 {
+		return time // For crontab to refuse.
+	}
 	if n, err := strconv.Atoi(old); err == nil && low <= n && n <= high {
 		return old
 	}
@@ -100,7 +103,7 @@ func SetVariable(name, text string) Edit {
 		want := Variable{name, cmp.Or(strings.TrimSpace(text), `""`)}
 		if err := cmp.Or(conf.CheckWords("variable name", name), conf.CheckLine("value", text)); err != nil {
 			return "", err
-		} else if strings.Contains(name, "=") {
+		} else if back := Parse(Tab{Env: []Variable{want}}.String()).Env; len(back) != 1 || back[0] != want {
 			return "", fmt.Errorf("%q is not a valid variable name", name)
 		}
 		at := slices.IndexFunc(t.Env, func(v Variable) bool { return v.Name == name })

@@ -23,7 +23,8 @@ type Entry struct {
 }
 
 func escape(field string) string {
-	return strings.NewReplacer(`\ `, `\040`, " ", `\040`, "\t", `\011`, "\n", `\012`).Replace(field)
+	return strings.NewReplacer(" ", `\040`, "\t", `\011`, "\n", `\012`,
+		`\040`, `\134040`, `\011`, `\134011`, `\012`, `\134012`, `\134`, `\134134`).Replace(field)
 }
 
 func unescape(field string) string {
@@ -44,7 +45,7 @@ func NewEntry(h host.Reader, e Entry) (Entry, error) {
 		e.Options[at] = "rw" // FreeBSD has no such word, and its fstab needs rw or ro.
 	}
 	return e, cmp.Or(conf.CheckWords("device", escape(e.Device)), conf.CheckWords("mount point", escape(e.Point)),
-		conf.CheckWords("file system type", cmp.Or(e.Type, "auto")))
+		conf.CheckWords("file system type", cmp.Or(e.Type, "auto")), conf.CheckLine("options", escape(strings.Join(e.Options, ","))))
 }
 
 func cleanPoint(point string) string {
@@ -57,7 +58,7 @@ func cleanPoint(point string) string {
 func isFreeBSD(h host.Reader) bool { return h.Platform.Kernel == "FreeBSD" }
 
 func parseEntry(line string) (Entry, bool) {
-	f := strings.Fields(line)
+	f := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\t' })
 	if len(f) < 3 || f[0][0] == '#' {
 		return Entry{}, false
 	} else if len(f) == 3 {
@@ -163,7 +164,7 @@ func (f Fstab) AddSwap(ctx context.Context, h host.Reader, device string) (conf.
 			return nil, nil
 		}
 	}
-	want := Entry{Device: device, Point: "none", Type: "swap", Options: []string{"defaults"}}
+	want := Entry{Device: unescape(device), Point: "none", Type: "swap", Options: []string{"defaults"}}
 	if isFreeBSD(h) {
 		want.Options = []string{"sw"}
 	}

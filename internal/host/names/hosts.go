@@ -94,6 +94,8 @@ func (t *Hosts) Set(entry Host) error {
 		return fmt.Errorf("Invalid IP Address for %s (%s)", strings.Join(entry.Names, " "), entry.IP)
 	} else if err := cmp.Or(conf.CheckWords("host name", entry.Names...), conf.CheckLine("comment", entry.Comment)); err != nil {
 		return err
+	} else if line := entry.IP + " " + strings.Join(entry.Names, " "); strings.Contains(line, "#") {
+		return fmt.Errorf("%q has a #, which would start a comment", line)
 	}
 	if len(entry.Names) == 0 {
 		*t = slices.DeleteFunc(*t, hasAddress(entry.IP))

@@ -129,6 +129,15 @@ func (apt) wanted(r Repo) (aptSource, error) {
 	if again, _ := parseAptLine(s.line()); again.line() != s.line() || strings.HasSuffix(s.suite, "/") != (len(s.components) == 0) {
 		return s, fmt.Errorf("apt would refuse %q: a suite needs components, unless it ends in a slash", s.line())
 	}
+	if slices.ContainsFunc(s.options, func(option string) bool { return strings.Index(option, "=") < 1 || strings.HasSuffix(option, "=") }) {
+		return s, fmt.Errorf("apt would refuse %q: each option in brackets is a name=value", s.line())
+	}
+	if (&aptFile{name: r.File}).hasParagraphs() {
+		written := parseParagraph(slices.Collect(strings.Lines(s.paragraph(s.optionLines())))).sources
+		if len(written) != 1 || !written[0].overlaps(s) || !written[0].satisfies(s) {
+			return s, fmt.Errorf("the options of %q cannot be written in a .sources file", s.line())
+		}
+	}
 	return s, nil
 }
 

@@ -20,6 +20,9 @@ type apk struct{}
 
 // replace puts lines in the place of those for a repository, enabled or not, or else at the end.
 func (apk) replace(h host.Reader, r Repo, with ...string) (e Edit, err error) {
+	if strings.Trim(r.Name, "/ ") == "" || strings.Trim(r.Name, "#/ \t\r\n") != strings.Trim(r.Name, "/ ") {
+		return e, fmt.Errorf("%q is not the URL or path of a repository", r.Name)
+	}
 	old, err := read(h, apkList)
 	if err != nil {
 		return e, err

@@ -82,7 +82,7 @@ type format interface {
 }
 
 func formatFor(h host.Reader, r Repo) (format, error) {
-	if strings.TrimSpace(r.Name) == "" || strings.ContainsAny(strings.TrimSpace(r.Name), "\r\n") {
+	if strings.TrimSpace(r.Name) == "" || strings.ContainsAny(strings.TrimSpace(r.Name), "\r\n\x00\ufeff") {
 		return nil, fmt.Errorf("%q cannot name a repository", r.Name)
 	}
 	if r.Enabled != nil && r.Disabled != nil && *r.Enabled == *r.Disabled {
@@ -192,7 +192,7 @@ func (e *Edit) put(h host.Reader, name, text string) error {
 
 // checkID refuses an id that could not be a section's name, or a file's.
 func checkID(id string) error {
-	if strings.ContainsAny(id, "/[]\"{} \t") || strings.ContainsAny(id[:1], "-.") {
+	if strings.ContainsAny(id, "/[]\"{} \t\r\n") || strings.ContainsAny(id[:1], "-.") {
 		return fmt.Errorf("%q cannot be the id of a repository", id)
 	}
 	return nil

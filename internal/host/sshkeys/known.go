@@ -15,6 +15,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/argv"
+	"github.com/natron-cm/natron/internal/host/conf"
 	"github.com/natron-cm/natron/internal/host/files"
 	"github.com/natron-cm/natron/internal/value"
 )
@@ -37,7 +38,7 @@ func (s Server) String() string {
 
 // check refuses a name that would be read as an option or as several names.
 func (s Server) check() error {
-	if s.Name == "" || strings.ContainsAny(s.Name[:1], "-@|#") || strings.ContainsAny(s.Name, ", \t\r\n") {
+	if conf.CheckWords("host name", s.Name) != nil || strings.ContainsAny(s.Name[:1], "@|") || strings.Contains(s.Name, ",") {
 		return fmt.Errorf("%q is not a host name", s.Name)
 	}
 	return nil
