@@ -15,7 +15,7 @@ TARGETS = linux-amd64 linux-arm64 freebsd-amd64 windows-amd64
 FORMATS = deb rpm
 DIST = dist
 
-.PHONY: dist bench chaos build minion demo test test-hosts test-wine generate clean
+.PHONY: fuzz dist bench chaos build minion demo test test-hosts test-wine generate clean
 
 build: minion
 	$(BUILD) -o $(BIN)/natron ./cmd/natron
@@ -53,6 +53,15 @@ chaos:
 bench: build
 	$(BUILD) -o $(BIN)/bench ./bench
 	$(BIN)/bench -bin '$(BIN)' -salt '$(SALT)' -suites '$(SUITES)' $(BENCHFLAGS)
+
+# Go fuzzes one target at a time. An input that fails is saved in the package's testdata/fuzz, where it stays as a test.
+FUZZTIME ?= 10m
+fuzz:
+	set -e; for file in $$(grep -rl --include='*_test.go' '^func Fuzz' .); do \
+		for target in $$(sed -n 's/^func \(Fuzz[A-Za-z0-9]*\).*/\1/p' $$file); do \
+			$(GO) test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$(dirname $$file); \
+		done; \
+	done
 
 generate:
 	$(GO) generate ./...
