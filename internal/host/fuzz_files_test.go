@@ -47,7 +47,7 @@ func FuzzFiles(f *testing.F) {
 		f.Add(seed[0], seed[1])
 	}
 	for _, word := range []string{
-		"", "#", "a#b", "a #b", "1", "*", "@a", "!a", "a,b", ",", `a\134040`, `\`, `a\ b`, "a\rb", "a\vb", "a\u00a0b", "\u0085", "\ufeffa", "\x00", "\xff", "İ", `"`, "options",
+		"", "#", "a#b", "a #b", "1", "*", "@a", "!a", "a,b", ",", `a\134040`, `\`, `a\ b`, "a\rb", "a\vb", "a\u00a0b", "\u0085", "\ufeffa", "\x00", "\xff", "İ", `"`, "options", "\f\n{",
 		"deb\va: s a", "deb a: s a #\x00", "a SALT_CRON_IDENTIFIER:b", "-9223372036854775808:9223372036854775807",
 	} {
 		f.Add("", word)

@@ -68,7 +68,7 @@ const anyKey = "*"
 
 // listPillarKeys gives, by path, the top-level keys that each pillar file seems to set.
 func (s *Site) listPillarKeys(ctx context.Context) map[string][]string {
-	key := regexp.MustCompile(`(?m)^\x{feff}?(?:['"]?(\w[\w.:/-]*)['"]?[ \t]*(?::(?:\s|$)|\r?$)|\{\{)`)
+	key := regexp.MustCompile(`(?m)^(?:['"]?(\w[\w.:/-]*)['"]?[ \t]*(?::(?:\s|$)|$)|\{\{)`)
 	keys := map[string][]string{}
 	files, _ := Files(ctx, s.Pillar, ".") // What cannot be listed fails the compilation too.
 	for _, f := range files {

@@ -11,13 +11,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/catalog"
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/jinja"
+	"github.com/natron-cm/natron/internal/text/textfile"
 	"github.com/natron-cm/natron/internal/tree"
 	"github.com/natron-cm/natron/internal/tree/snapshot"
 	"github.com/natron-cm/natron/internal/value"
@@ -167,7 +167,8 @@ type File struct {
 // Text returns the file's contents, or "" if it cannot be read.
 func (f File) Text(ctx context.Context) string {
 	data, _ := f.Tree.Read(ctx, f.Name)
-	return strings.TrimPrefix(string(data), "\ufeff")
+	text, _ := textfile.Clean(f.Name, data)
+	return text
 }
 
 // Files lists the files below a folder ("." for all) in every environment.

@@ -15,8 +15,13 @@ import (
 )
 
 func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata/scripts",
+	params := scriptParams()
+	params.Dir = "testdata/scripts"
+	testscript.Run(t, params)
+}
+
+func scriptParams() testscript.Params {
+	return testscript.Params{
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -31,7 +36,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"expand": expandFiles, "status": expectStatus, "eventually": eventually, "reap": reap,
 		},
-	})
+	}
 }
 
 // expandFiles replaces the variables in files: expand FILE...

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/host"
@@ -20,14 +21,17 @@ type apk struct{}
 
 // replace puts lines in the place of those for a repository, enabled or not, or else at the end.
 func (apk) replace(h host.Reader, r Repo, with ...string) (e Edit, err error) {
-	if strings.Trim(r.Name, "/ ") == "" || strings.Trim(r.Name, "#/ \t\r\n") != strings.Trim(r.Name, "/ ") {
+	bare := func(line string) string {
+		return strings.TrimFunc(line, func(r rune) bool { return r == '#' || r == '/' || unicode.IsSpace(r) })
+	}
+	if bare(r.Name) == "" {
 		return e, fmt.Errorf("%q is not the URL or path of a repository", r.Name)
 	}
 	old, err := read(h, apkList)
 	if err != nil {
 		return e, err
 	}
-	isIt := func(line string) bool { return strings.Trim(line, "#/ \t\r\n") == strings.Trim(r.Name, "/ ") }
+	isIt := func(line string) bool { return bare(line) == bare(r.Name) }
 	at := slices.IndexFunc(old, isIt)
 	if at < 0 {
 		at = len(old)
@@ -41,7 +45,7 @@ func (apk) replace(h host.Reader, r Repo, with ...string) (e Edit, err error) {
 }
 
 func (a apk) set(_ context.Context, s *call.Scope, r Repo) (Edit, error) {
-	if !r.isEnabled() {
+	if r.Name = strings.TrimSpace(r.Name); !r.isEnabled() {
 		return a.replace(s.Host, r, "#"+r.Name+"\n")
 	}
 	return a.replace(s.Host, r, r.Name+"\n")

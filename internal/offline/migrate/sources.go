@@ -51,7 +51,7 @@ func (s *survey) sources(ctx context.Context) (read []*diag.File, err error) {
 
 func (s scanner) file(file *diag.File) (isPython bool) {
 	folder, _, _ := strings.Cut(file.Name, "/")
-	first, _, _ := strings.Cut(strings.TrimPrefix(file.Text, "\ufeff"), "\n")
+	first, _, _ := strings.Cut(file.Text, "\n")
 	renderers, hasShebang := strings.CutPrefix(strings.Join(strings.Fields(first), ""), "#!")
 	extension := path.Ext(file.Name) == ".py" && strings.HasPrefix(folder, "_") && folder != file.Name
 	switch {

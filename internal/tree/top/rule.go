@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/diag"
@@ -79,6 +80,10 @@ func (l *loader) addSLS(rule *Rule, environment string, e value.Entry) {
 	var name args.Text
 	if err := name.DecodeArg(e.Value, args.TypedText(e.Origin)); err != nil || name == "" {
 		l.fail(e.Origin.Pos(), "want an SLS name, not %s", value.Repr(e.Value))
+		return
+	}
+	if strings.Contains(string(name), ":\u00a0") { // An option that is taken for a name would change whom the entry matches.
+		l.fail(e.Origin.Pos(), "%q has a no-break space (U+00A0) after its colon; type a plain space", name)
 		return
 	}
 	rule.Items = append(rule.Items, Item{Environment: environment, SLS: string(name), Origin: e.Origin})

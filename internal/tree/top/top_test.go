@@ -68,6 +68,7 @@ func TestEntriesOfOneTopFile(t *testing.T) {
 		"base: {'pp_role:db': [match: trusted, a], 'T@pp_role:web': [b]}":               "base:a",
 		"base: {'*': [a, subfilter: {'G@os:Debian': [b], 'db*': [c]}, dev: d, e]}":      "base:a base:b base:e dev:d",
 		"base:\n  '*':\n  {% if grains.os == 'Debian' %}'m*': a{% endif %}\ndev:":       "base:a",
+		"base:\n  'os:Debian':\n    - match:\u00a0grain":                                "error@top.sls:3",
 		"include: ['more.*']\nbase: {'*': [a]}":                                         "base:a base:included",
 		"base:\n  'a and': [a]\n  'not N@absent': [b]\n  '*': [mach: grain, c]":         "warning@top.sls:4 warning@top.sls:2 warning@top.sls:3 base:c",
 		"base:\n  '*': {a: b}\n  'm*': [match: golb, a]\n  'mi*':\n    - [a]\ndev: [a]": "error@top.sls:2 error@top.sls:3 error@top.sls:5 error@top.sls:6",

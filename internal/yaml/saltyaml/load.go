@@ -5,6 +5,7 @@ package saltyaml
 import (
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -37,6 +38,11 @@ func LoadForeign(text string) (value.Value, error) {
 
 func (l *loader) load(text string) (value.Value, error) {
 	root, err := parse(text)
+	if err != nil && strings.Contains(text, "\t") {
+		// The parser refuses a stray tab even where nothing follows it. Only then is it dropped: it may be a block scalar's text.
+		text = regexp.MustCompile(`(?m)^([ -]*)\t[ \t]*$`).ReplaceAllString(text, "$1")
+		root, err = parse(text)
+	}
 	if err != nil {
 		return nil, diag.List{l.syntaxError(text, err)}
 	}
