@@ -21,6 +21,7 @@ const (
 type Cache struct {
 	lock       sync.Mutex
 	young, old generation
+	wholes     wholes
 }
 
 type generation struct {
@@ -59,12 +60,22 @@ func (c *compiler) cached(ctx context.Context, identity string, compute func(*re
 	c.Reads.add(r.inputs...)
 	secrets := markedIn(data)
 	c.secrets = append(c.secrets, secrets...)
-	if err == nil && c.Cache != nil && !r.volatile {
-		if answers, ok := c.digest(ctx, r.inputs, r.seen); ok {
-			c.Cache.put(identity, r.inputs, answers, result{data, secrets, r.bytes + len(identity) + weigh(data, 0, generationBytes)})
-		}
+	if c.whole != nil && r.volatile {
+		c.whole.volatile = true
 	}
-	return data, err
+	if err != nil || c.Cache == nil || r.volatile {
+		return data, err
+	}
+	answers, ok := c.digest(ctx, r.inputs, r.seen)
+	put := func() {
+		c.Cache.put(identity, r.inputs, answers, result{data, secrets, r.bytes + len(identity) + weigh(data, 0, generationBytes)})
+	}
+	if ok && c.whole != nil && slices.ContainsFunc(r.inputs, input.personal) {
+		c.whole.personal = append(c.whole.personal, put)
+	} else if ok {
+		put()
+	}
+	return data, nil
 }
 
 // digest sums up the answers to inputs. Files answer from seen, if it is given.

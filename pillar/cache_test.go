@@ -63,7 +63,8 @@ func TestTheCacheNeverChangesAnAnswer(t *testing.T) {
 				f.Cache = nil
 				want := f.compile(id, extra...)
 				f.Cache = cache
-				if got := f.compile(id, extra...); got != want || got[0] != '{' {
+				compile := rapid.SampledFrom([]func(string, ...value.Value) string{f.compile, f.encoded}).Draw(r, "way")
+				if got := compile(id, extra...); got != want || got[0] != '{' {
 					r.Fatalf("got %s, want %s", got, want)
 				}
 			},

@@ -63,27 +63,32 @@ type compiler struct {
 	renders  int
 	secrets  []value.Value // The marked values of every file.
 	problems diag.List
+	whole    *attempt // Nil unless the finished pillar may be kept.
 }
 
 // Compile returns a pillar that the caller owns. It reports every problem at once, in an *Error,
 // and never gives part of a pillar.
 func Compile(ctx context.Context, s *call.Scope, request Request) (*value.Map, error) {
+	return (&compiler{Request: request, scope: s}).compile(ctx)
+}
+
+func (c *compiler) compile(ctx context.Context) (*value.Map, error) {
+	s := c.scope
 	if seconds := s.Config.PillarTimeout; seconds > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(seconds*float64(time.Second)), errTimeout)
 		defer cancel()
 	}
-	c := &compiler{Request: request, scope: s, grains: s.Grains}
-	c.Saltenv = cmp.Or(c.Saltenv, s.Config.Saltenv)
+	c.grains, c.Saltenv = s.Grains, cmp.Or(c.Saltenv, s.Config.Saltenv)
 	if c.PinID && s.Grains.At("id") != s.Config.ID {
 		c.grains = s.Grains.Clone()
 		c.grains.Set("id", s.Config.ID)
 	}
 	pillar := newStack(s.Config)
 	pillar.push(c.Override) // Salt starts from it too, which decides the order of keys.
-	sources := []tree.Environments{request.Trees}
-	if request.External != nil {
-		sources = append(sources, request.External)
+	sources := []tree.Environments{c.Trees}
+	if c.External != nil {
+		sources = append(sources, c.External)
 	}
 	environment := c.pillarenv(sources)
 	if s.Config.ExtPillarFirst {

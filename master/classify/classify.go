@@ -101,7 +101,10 @@ func (c *Classifier) Classify(id string) (*Host, error) {
 }
 
 // Forget drops all that is kept of a minion.
-func (c *Classifier) Forget(id string) { c.memories.Delete(id) }
+func (c *Classifier) Forget(id string) {
+	c.memories.Delete(id)
+	c.rendered.Forget(id)
+}
 
 // Round is the pillar tree as one job or request sees it: each file is read once, and no earlier than the Round began.
 type Round struct {

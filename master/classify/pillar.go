@@ -19,13 +19,21 @@ import (
 
 // compiled is a host's pillar under one set of grains.
 type compiled struct {
-	data  *value.Map
+	data  wire.Data
 	err   error
 	reads *pillar.Reads // Nil if the host's grains are all approved.
 }
 
 // Pillar compiles a host's pillar. Its error is an *approval.Refusal if grains that are not approved would change it.
 func (r Round) Pillar(ctx context.Context, p *Placed) (*value.Map, error) {
+	data, err := r.encoded(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	return data.Map()
+}
+
+func (r Round) encoded(ctx context.Context, p *Placed) (wire.Data, error) {
 	if p.unapproved != nil {
 		return nil, &approval.Refusal{Minion: p.ID, Effect: "change what the classifier answers", Changes: p.unapproved}
 	}
@@ -49,7 +57,7 @@ func (r Round) check(ctx context.Context, p *Placed) (compiled, *approval.Refusa
 	}
 	if changes := c.dependsOn(p.Grains.others); len(changes) > 0 {
 		claimed := r.compile(ctx, p, p.Grains.others.Apply(p.Grains.Upgraded))
-		if fmt.Sprint(claimed.err) != fmt.Sprint(c.err) || !same(claimed.data, c.data) {
+		if fmt.Sprint(claimed.err) != fmt.Sprint(c.err) || !bytes.Equal(claimed.data, c.data) {
 			return c, &approval.Refusal{Minion: p.ID, Effect: "change its pillar", Changes: changes}
 		}
 	}
@@ -58,13 +66,6 @@ func (r Round) check(ctx context.Context, p *Placed) (compiled, *approval.Refusa
 
 func (c compiled) dependsOn(changes approval.Changes) approval.Changes {
 	return changes.Where(func(change approval.Change) bool { return c.reads.Grain(change.Grain) })
-}
-
-// same compares data as it would be sent.
-func same(a, b *value.Map) bool {
-	first, err := value.Encode(a.Clone())
-	second, otherErr := value.Encode(b.Clone())
-	return err == nil && otherErr == nil && bytes.Equal(first, second)
 }
 
 func (r Round) compile(ctx context.Context, p *Placed, grains *value.Map) (c compiled) {
@@ -91,7 +92,7 @@ func (r Round) compile(ctx context.Context, p *Placed, grains *value.Map) (c com
 	if r.Uplink != nil {
 		scope.Uplink = r.Uplink(p.ID)
 	}
-	data, err := pillar.Compile(ctx, scope, pillar.Request{
+	data, err := pillar.Encoded(ctx, scope, pillar.Request{
 		Trees: r.trees, External: git.trees, Cache: &r.rendered, PinID: true, Reads: c.reads,
 		Pillarenv: p.chosen.Pillarenv, Saltenv: p.chosen.Saltenv, Classifier: p.parameters,
 	})
@@ -105,11 +106,8 @@ func (r Round) compile(ctx context.Context, p *Placed, grains *value.Map) (c com
 
 // PackedPillar is Pillar as it is sent to the host.
 func (r Round) PackedPillar(ctx context.Context, p *Placed) wire.Pillar {
-	packed := wire.Pillar{Notice: p.Notice}
-	data, err := r.Pillar(ctx, p)
-	if err == nil {
-		packed.Data, err = wire.Pack(data)
-	}
+	data, err := r.encoded(ctx, p)
+	packed := wire.Pillar{Data: data, Notice: p.Notice}
 	if err != nil {
 		r.log.Warn("a minion gets no pillar", "minion", p.ID, "error", err)
 	}

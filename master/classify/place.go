@@ -1,6 +1,7 @@
 package classify
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -149,6 +150,13 @@ func (c *Classifier) consult(ctx context.Context, p *Placed, wanted string) (ans
 	}
 	p.memory.recent.Store(&recent{p.Host, wanted, a.environment, time.Now().Add(recentFor)})
 	return a, nil
+}
+
+// same compares data as it would be sent.
+func same(a, b *value.Map) bool {
+	first, err := value.Encode(a.Clone())
+	second, otherErr := value.Encode(b.Clone())
+	return err == nil && otherErr == nil && bytes.Equal(first, second)
 }
 
 // bind settles the environments, given the one that the master names, if any.

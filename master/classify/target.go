@@ -87,7 +87,10 @@ func (r Round) matches(ctx context.Context, target *match.Target, id string, str
 			return nil, err
 		}
 		c, _ := r.check(ctx, placed)
-		return c.data, c.err
+		if c.err != nil {
+			return nil, c.err
+		}
+		return c.data.Map()
 	})
 	by := func(grains *value.Map) (bool, error) {
 		return target.Matches(match.Host{ID: id, Grains: grains, Trusted: h.Trusted, Pillar: compile})
