@@ -207,7 +207,7 @@ func (du *duties) runJob(ctx context.Context, job *schedule.Job, secrets *secret
 		data.Set("metadata", secrets.Value(job.Metadata, secret.Guessed))
 	}
 	packed := wire.PackResult(job.Function, call.Result{Value: answer})
-	if packed.Retcode != 0 || len(packed.Value) > maxAnswer {
+	if packed.Retcode != 0 || packed.Size() > maxAnswer {
 		data.Set("return", wire.Trimmed)
 	}
 	du.report(ctx, wire.Sent{Kind: wire.Scheduled, Tag: job.Name, States: packed.States}, data)

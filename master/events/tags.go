@@ -50,14 +50,14 @@ func (b *Bus) JobReturned(job Job, minion string, answer wire.Answer) {
 func returnTag(job, minion string) string { return "salt/job/" + job + "/ret/" + minion }
 
 func (b *Bus) shown(answer wire.Answer) value.Value {
-	if answer.Unmasked || answer.Pillar || len(answer.Value) > b.maxSize {
+	if answer.Unmasked || answer.Pillar || answer.Size() > b.maxSize {
 		return wire.Trimmed
 	}
-	v, err := answer.Value.Value()
+	result, err := answer.Result()
 	if err != nil {
 		return "ERROR: " + err.Error()
 	}
-	return v
+	return result.Value
 }
 
 // newID gives Salt's form of id to what is not in the history of jobs.

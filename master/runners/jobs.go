@@ -157,8 +157,8 @@ func (f ListJob) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
 	for _, minion := range names {
 		event := story.Events[minion]
 		status.Set(minion, event.Kind.String())
-		if answer, err := event.Answer.Value.Value(); err == nil && len(event.Answer.Value) > 0 {
-			results.Set(minion, value.MapOf("return", answer, "retcode", event.Answer.Retcode, "success", event.Succeeded()))
+		if answer, err := event.Answer.Result(); err == nil && len(event.Answer.Value) > 0 {
+			results.Set(minion, value.MapOf("return", answer.Value, "retcode", event.Answer.Retcode, "success", event.Succeeded()))
 		}
 	}
 	described := describeJob(story.Job)

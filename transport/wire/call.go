@@ -42,11 +42,12 @@ func (c Call) Request() (call.Request, error) {
 
 // Answer is a call.Result.
 type Answer struct {
-	Value    Data  `cbor:"1,keyasint"`
-	Retcode  int   `cbor:"2,keyasint,omitempty"`
-	Unmasked bool  `cbor:"3,keyasint,omitempty"` // It shows secrets: it is for the waiting operator, and must be stored nowhere.
-	States   Tally `cbor:"4,keyasint,omitzero"`
-	Pillar   bool  `cbor:"5,keyasint,omitempty"` // It is pillar, and so must not be stored either.
+	Value      Data  `cbor:"1,keyasint"`
+	Retcode    int   `cbor:"2,keyasint,omitempty"`
+	Unmasked   bool  `cbor:"3,keyasint,omitempty"` // It shows secrets: it is for the waiting operator, and must be stored nowhere.
+	States     Tally `cbor:"4,keyasint,omitzero"`
+	Pillar     bool  `cbor:"5,keyasint,omitempty"` // It is pillar, and so must not be stored either.
+	Compressed bool  `cbor:"6,keyasint,omitempty"` // With S2. Read Value through Result.
 }
 
 // PackAnswer encodes a result. One that cannot travel becomes a failure that says why.
@@ -66,6 +67,10 @@ func Failure(cause error) Answer {
 
 // Result decodes the answer.
 func (a Answer) Result() (call.Result, error) {
-	v, err := a.Value.Value()
+	data, err := a.plain()
+	if err != nil {
+		return call.Result{}, err
+	}
+	v, err := data.Value()
 	return call.Result{Value: v, Retcode: a.Retcode, Unmasked: a.Unmasked, Pillar: a.Pillar}, err
 }
