@@ -44,14 +44,14 @@ func TestDoctorFindsAMinionWhoseClockIsWrong(t *testing.T) {
 	dir := configureFleet(t, freePort(t), "a")
 	startMaster(t, dir, "natron run -c . manage.up")
 	said := inThePast(t, 0, doctor.Command("natron", minioncmd.Doctor()), "-c", dir+"/a")
-	expectAll(t, said, "PROBLEM clock", "behind the master's", "set-ntp")
+	expectAll(t, said, "PROBLEM clock", "behind the master's", doctor.ClockCommand())
 }
 
 func TestDoctorFindsAMasterWhoseClockHasGoneBack(t *testing.T) {
 	dir := configureFleet(t, freePort(t))
 	inThePast(t, 100*365*24*time.Hour, keycmd.Command(), "finger", "-c", dir)
 	startMaster(t, dir, "natron doctor -c . | grep refuses")
-	expectAll(t, succeed(t, dir, "! natron doctor -c ."), "PROBLEM clock", "valid from 2099", "set-ntp")
+	expectAll(t, succeed(t, dir, "! natron doctor -c ."), "PROBLEM clock", "valid from 2099", doctor.ClockCommand())
 }
 
 func TestDoctorFindsAnotherProgramOnThePort(t *testing.T) {

@@ -14,9 +14,11 @@ import (
 	_ "github.com/natron-cm/natron/internal/cli/demo"
 	_ "github.com/natron-cm/natron/internal/cli/execcmd"
 	_ "github.com/natron-cm/natron/internal/cli/explaincmd"
+	_ "github.com/natron-cm/natron/internal/cli/initcmd"
 	_ "github.com/natron-cm/natron/internal/cli/keycmd"
 	_ "github.com/natron-cm/natron/internal/cli/mastercmd"
 	_ "github.com/natron-cm/natron/internal/cli/minioncmd"
+	_ "github.com/natron-cm/natron/internal/cli/selfcmd"
 )
 
 // binVariable names the folder that make build wrote the programs to.

@@ -17,12 +17,13 @@ const (
 
 	// The last state outlasts the minion's drain_timeout, which a restart by SIGTERM would enforce.
 	upgrade = `
+natron-minion:
+  pkg.latest
+{% if grains.id == 'hub' %}
 natron:
   pkg.installed:
-    - sources:
-{%- for name in ['natron-minion'] + (['natron'] if grains.id == 'hub' else []) %}
-      - {{ name }}: /mnt/next/{{ name }}_` + next + `_{{ grains.osarch }}.deb
-{%- endfor %}
+    - sources: [natron: /mnt/next/natron_` + next + `_{{ grains.osarch }}.deb]
+{% endif %}
 afterwards:
   cmd.run: [name: sleep 2; echo went on]
 `
@@ -67,6 +68,9 @@ func TestDebsInstallJoinApplyUpgradeAndPurge(t *testing.T) {
 	job := hub.Sh("natron web test.echo remembered -v | grep -o '[0-9]\\{20\\}'")
 	hubKeys, webKeys := hub.Sh(keys), web.Sh(keys)
 	hub.Write("/srv/ssh/states/upgrade.sls", upgrade)
+	for _, h := range both {
+		h.Sh("cd /srv/mirror; cp /mnt/next/natron-minion_*.deb .; " + debian.IndexScript + "; apt-get update")
+	}
 	expectWords(t, hub, "natron '*' state.apply upgrade --out=yaml >/tmp/out; echo exit $?; grep -c 'stdout: went on' /tmp/out; cat /tmp/out",
 		"exit 0\n2\n", "old: "+version.Number(), "new: "+next)
 	await(t, hub, "natron run manage.versions --out=yaml | grep -c ': "+next+"' | grep -x 3")

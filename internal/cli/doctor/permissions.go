@@ -23,20 +23,25 @@ func (r *Report) permissions(cfg *config.Common) bool {
 		r.Problem("permissions", "%v", err).Do("Run this as root, and see that the setting `user` names an account.")
 		return false
 	}
-	before := r.problems
 	for _, folder := range []string{cfg.PKIDir, cfg.CacheDir} {
 		err := tryWriting(folder)
 		if err == nil {
 			err = TryReading(folder)
 		}
-		if err != nil {
-			r.Problem("permissions", "as %s: %v", Account(), err).
-				Do("If the %s runs as %s: chown -R %[2]s %s\n   If not, run this as root, or as its user.", r.Role, Account(), folder)
+		if err == nil {
+			continue
 		}
-	}
-	if r.problems > before {
+		found := r.Problem("permissions", "as %s: %v", Account(), err)
+		if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
+			found.Do("Run this and the %s as root, or set root_dir to a folder of your own.", r.Role)
+		} else if runtime.GOOS == "windows" {
+			found.Do("Run this as an administrator.")
+		} else {
+			found.Do("If the %s runs as %[2]s: chown -R %[2]s %[3]s\n   If not, run this as root, or as its user.", r.Role, Account(), folder)
+		}
 		return false
 	}
+	before := r.problems
 	r.keyFolder(cfg)
 	if r.problems == before {
 		r.OK("permissions", "%s can use %s and %s", Account(), cfg.PKIDir, cfg.CacheDir)

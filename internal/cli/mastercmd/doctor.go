@@ -83,7 +83,7 @@ func (c checkup) clock() {
 	}
 	c.Problem("clock", "it says %s, and the CA is valid from %s to %s, so every certificate is refused",
 		now.Format(time.DateOnly), ca.NotBefore.Format(time.DateOnly), ca.NotAfter.Format(time.DateOnly)).
-		Do("Set the clock: timedatectl set-ntp true\n   If it is right, stop the master, run `natron key rotate-ca`, and start it.")
+		Do("Set the clock: %s\n   If it is right, stop the master, run `natron key rotate-ca`, and start it.", doctor.ClockCommand())
 }
 
 // name checks the address that the master listens on, and the one that a join token would give.
@@ -111,7 +111,7 @@ func (c checkup) connect(ctx context.Context) *client.Client {
 	address := client.Address(c.cfg)
 	if err := doctor.Knock(ctx, address); err != nil {
 		c.Problem("port", "nothing answers at %s: %v", address, err).
-			Do("Start the master: systemctl enable --now natron-master\n   If it has stopped by itself, `journalctl -u natron-master` says why.")
+			Do("Start the master: %s\n   If it stops again, `natron master -c %s` in a terminal says why.", c.StartCommand(), c.cfg.Dir)
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, doctor.Patience)

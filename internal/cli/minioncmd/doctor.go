@@ -47,7 +47,7 @@ func (c checkup) all(ctx context.Context) {
 		c.OK("daemon", "running")
 	} else {
 		c.Problem("daemon", "no minion is running with these settings").
-			Do("Start it: systemctl enable --now natron-minion\n   If it has stopped by itself, %s says why.", c.cfg.LogFile)
+			Do("Start it: %s\n   If it stops again, `natron-minion -c %s` in a terminal says why.", c.StartCommand(), c.cfg.Dir)
 	}
 	var err error
 	if c.inquiry, err = enrol.NewInquiry(c.cfg); err != nil {
@@ -116,7 +116,7 @@ func (c checkup) clock(ahead time.Duration) {
 		direction = "behind"
 	}
 	c.Problem("clock", "this host's is %s %s the master's", ahead.Abs().Round(time.Second), direction).
-		Do("Schedules, and the expiry of jobs and certificates, go by it. On both hosts: timedatectl set-ntp true")
+		Do("Schedules, and the expiry of jobs and certificates, go by it. Set whichever is wrong; here: %s", doctor.ClockCommand())
 }
 
 func (c checkup) key(answer enrolment.Answer) {
