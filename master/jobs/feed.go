@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,8 @@ import (
 const (
 	// batchBytes keeps an answer to Watch within one frame, unless a single event is larger.
 	batchBytes = 384 << 10
+	// gatherWait is how long events wait for more, so that a quick job reaches its watcher in one answer.
+	gatherWait = 10 * time.Millisecond
 	// maxBacklog is how far a watcher may fall behind before progress is dropped. Results never are.
 	maxBacklog = 16 << 20
 	// feedIdle is how long a feed waits for a watcher that has stopped asking. One that comes back attaches again.
@@ -39,6 +42,7 @@ type feed struct {
 	events  []wire.Event
 	bytes   int
 	added   chan struct{} // If the watcher waits, closed by the next event.
+	filled  chan struct{} // If it gathers, closed once there is a full batch, or the last.
 	lastAsk time.Time
 }
 
@@ -116,15 +120,21 @@ func (f *feed) add(event wire.Event) bool {
 		close(f.added)
 		f.added = nil
 	}
+	if f.filled != nil && f.full() {
+		close(f.filled)
+		f.filled = nil
+	}
 	return len(f.pending) > 0
 }
 
-// next drops the events before from. It returns the following ones, or a channel to wait on if there are none.
-func (f *feed) next(from int) (batch wire.Events, added <-chan struct{}, err error) {
+func (f *feed) full() bool { return len(f.pending) == 0 || f.bytes >= batchBytes }
+
+// acknowledge drops the events before from. Unless a full batch follows, it returns what to wait on: for a first event, and for the rest.
+func (f *feed) acknowledge(from int) (added, filled <-chan struct{}, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.pending == nil || from < f.first || from > f.first+len(f.events) {
-		return batch, nil, errors.New("those events are not kept")
+		return nil, nil, errNotKept
 	}
 	seen := f.events[:from-f.first]
 	for _, event := range seen {
@@ -132,11 +142,23 @@ func (f *feed) next(from int) (batch wire.Events, added <-chan struct{}, err err
 	}
 	clear(seen)
 	f.events, f.first, f.lastAsk = f.events[len(seen):], from, time.Now()
-	if len(f.events) == 0 && len(f.pending) > 0 {
-		if f.added == nil {
-			f.added = make(chan struct{})
-		}
-		return batch, f.added, nil
+	if f.full() {
+		return nil, nil, nil
+	}
+	if f.filled = cmp.Or(f.filled, make(chan struct{})); len(f.events) == 0 {
+		f.added = cmp.Or(f.added, make(chan struct{}))
+	}
+	return f.added, f.filled, nil
+}
+
+var errNotKept = errors.New("those events are not kept")
+
+// batch gives the first events that are not acknowledged, which must begin at from.
+func (f *feed) batch(from int) (wire.Events, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.pending == nil || from != f.first {
+		return wire.Events{}, errNotKept
 	}
 	count := 0
 	for total := 0; count < len(f.events); count++ {
@@ -144,7 +166,7 @@ func (f *feed) next(from int) (batch wire.Events, added <-chan struct{}, err err
 			break
 		}
 	}
-	return wire.Events{Events: slices.Clone(f.events[:count]), Done: len(f.pending) == 0 && count == len(f.events)}, nil, nil
+	return wire.Events{Events: slices.Clone(f.events[:count]), Done: len(f.pending) == 0 && count == len(f.events)}, nil
 }
 
 // Attach makes a feed of any job in the history: the ends so far, and then the rest as they come.
@@ -181,18 +203,33 @@ func (e *Engine) Watch(ctx context.Context, watcher transport.Principal, request
 	if f == nil || f.watcher != watcher || f.job != request.Job {
 		return wire.Events{}, fmt.Errorf("job %.20s is not being watched", request.Job)
 	}
-	batch, added, err := f.next(request.From)
-	if added != nil {
-		select {
-		case <-added:
-			batch, _, err = f.next(request.From)
-		case <-time.After(wire.WatchWait):
-		case <-ctx.Done():
-			err = ctx.Err()
-		}
+	added, filled, err := f.acknowledge(request.From)
+	if err != nil {
+		return wire.Events{}, err
 	}
+	if waitOn(ctx, added, wire.WatchWait) {
+		waitOn(ctx, filled, gatherWait)
+	}
+	if ctx.Err() != nil {
+		return wire.Events{}, ctx.Err()
+	}
+	batch, err := f.batch(request.From)
 	if batch.Done {
 		e.dropFeed(f)
 	}
 	return batch, err
+}
+
+// waitOn reports whether a channel, which may be nil if there is nothing to wait for, was closed in time.
+func waitOn(ctx context.Context, closed <-chan struct{}, limit time.Duration) bool {
+	if closed == nil {
+		return true
+	}
+	select {
+	case <-closed:
+		return true
+	case <-time.After(limit):
+	case <-ctx.Done():
+	}
+	return false
 }

@@ -27,6 +27,7 @@ type Registry struct {
 	store records.Store
 	keys  Keys
 	log   *slog.Logger
+	pool  pool
 
 	mu      sync.Mutex
 	minions map[string]*minion

@@ -30,7 +30,7 @@ var ErrUnknown = errors.New("has no accepted key")
 // Report is what a minion last said of itself. It is never changed once made.
 type Report struct {
 	stored
-	// Grains are decoded on first use, and shared: callers must not change them.
+	// Grains are decoded on first use, and shared, in part with other hosts: callers must not change them.
 	Grains func() (*value.Map, error)
 }
 
@@ -43,7 +43,18 @@ type stored struct {
 	Wishes  wire.Wishes     `cbor:"6,keyasint"`
 }
 
-func newReport(s stored) *Report { return &Report{s, sync.OnceValues(s.Packed.Map)} }
+func (r *Registry) newReport(s stored, key *keys.Key) *Report {
+	if bytes.Equal(s.Packed, key.Grains) {
+		s.Packed = key.Grains // One copy will do.
+	}
+	return &Report{s, sync.OnceValues(func() (*value.Map, error) {
+		grains, err := s.Packed.Map()
+		if err != nil {
+			return nil, err
+		}
+		return r.pool.share(grains), nil
+	})}
+}
 
 // path hashes the id, which may be too long for a file name once escaped.
 func (r *Registry) path(id string) string {
@@ -79,7 +90,7 @@ func (r *Registry) current(m *minion, key *keys.Key) *Report {
 	if err != nil || s.Version != storedVersion || s.Key != key.Fingerprint {
 		s = stored{Version: storedVersion, ID: key.ID, Key: key.Fingerprint, Packed: key.Grains}
 	}
-	m.report = newReport(s)
+	m.report = r.newReport(s, key)
 	return m.report
 }
 
@@ -104,7 +115,7 @@ func (r *Registry) Record(id string, hello wire.Hello) error {
 	if _, err := hello.Grains.Map(); err != nil {
 		return fmt.Errorf("the grains cannot be read: %w", err)
 	}
-	m.report = newReport(stored{storedVersion, id, key.Fingerprint, hello.Grains, hello.Release, hello.Wishes})
+	m.report = r.newReport(stored{storedVersion, id, key.Fingerprint, hello.Grains, hello.Release, hello.Wishes}, key)
 	data, err := wire.Marshal(m.report.stored)
 	if err == nil {
 		err = r.store.Write(r.path(id), data)
