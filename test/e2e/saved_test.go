@@ -5,6 +5,7 @@ package e2e
 import (
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/natron-cm/natron/internal/call/calltest"
 )
 
 func replacing(pattern, with string) func(string) string {
@@ -52,5 +55,22 @@ func TestSavedFilesGiveTheCleanResult(t *testing.T) {
 			}
 			testscript.Run(t, params)
 		})
+	}
+}
+
+func TestUTF16WithoutAMarkIsNamed(t *testing.T) {
+	for file, command := range map[string]string{
+		"minion": "test.ping", "grains": "test.ping", "salt/top.sls": "state.show_top", "salt/a.sls": "state.show_sls a",
+		"salt/map.jinja": "state.show_sls a", "pillar/top.sls": "pillar.items", "pillar/hiera.yaml": "pillar.items",
+	} {
+		dir := t.TempDir()
+		files := map[string]string{"minion": "id: a\nroot_dir: " + dir, "salt/a.sls": "{% import 'map.jinja' as map %}"}
+		files[file] = "a\x00:\x00 \x00b\x00\n\x00"
+		calltest.WriteFiles(t, dir, files)
+		call := exec.Command(program("compat/salt-call"), append([]string{"--local", "-c", ".", "--file-root=salt", "--pillar-root=pillar"}, strings.Fields(command)...)...)
+		call.Dir = dir
+		if said, _ := call.CombinedOutput(); !strings.Contains(string(said), "UTF-16") || !strings.Contains(string(said), filepath.Base(file)) {
+			t.Errorf("%s: %s", file, said)
+		}
 	}
 }
