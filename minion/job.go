@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/daemon/restart"
 	"github.com/natron-cm/natron/internal/modules/saltutil"
 	"github.com/natron-cm/natron/minion/link"
 	"github.com/natron-cm/natron/minion/spool"
@@ -43,9 +44,12 @@ func (d *daemon) start(ctx, admission context.Context, job wire.Job) error {
 			link.Tell(d.link, wire.Return, wire.Result{Job: job.ID, Instead: wire.Offline, Reason: err.Error()})
 			return
 		}
-		result, entry := d.run(running, job)
+		run := restartable(d.cfg, job.ID, false, func() (wire.Call, error) { return job.Call, nil })
+		result, entry := d.run(restart.With(running, run), job)
 		d.ledger.finish(job.ID)
-		d.deliver(ctx, result, entry)
+		if d.deliver(ctx, result, entry); run.Suspended() {
+			d.goDown(ctx, job.ID)
+		}
 	})
 	return nil
 }

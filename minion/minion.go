@@ -94,7 +94,10 @@ func serve(ctx context.Context, cfg *config.Minion, log *slog.Logger, jobs *ledg
 	}
 	for _, entry := range left {
 		if fresh, _ := d.ledger.begin(entry.Result.Job, "", nil); fresh {
-			d.jobs.Go(func() { d.deliver(life, entry.Result, entry) })
+			d.jobs.Go(func() {
+				d.deliver(life, entry.Result, entry)
+				d.goDown(life, entry.Result.Job)
+			})
 		}
 	}
 	d.jobs.Go(func() { d.identity.Maintain(life) })

@@ -11,6 +11,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/config"
+	"github.com/natron-cm/natron/internal/daemon/restart"
 	"github.com/natron-cm/natron/internal/daemon/schedule"
 	"github.com/natron-cm/natron/internal/modules/saltutil"
 	"github.com/natron-cm/natron/internal/modules/state"
@@ -95,7 +96,7 @@ func (du *duties) begin(life, ctx context.Context) {
 		}
 	}
 	du.report(ctx, wire.Sent{Kind: wire.Started}, started)
-	if du.startup != nil && ctx.Err() == nil {
+	if ctx.Err() == nil && !du.resume(life) && du.startup != nil && ctx.Err() == nil {
 		du.runJob(life, &schedule.Job{Name: "startup_states", Function: du.startup.Function, Args: du.startup.Args, ReturnJob: true}, &secret.Set{})
 	}
 	for ; err != nil && ctx.Err() == nil; err = du.reload(ctx) {
@@ -175,10 +176,24 @@ func (du *duties) call(ctx context.Context, request call.Request) call.Result {
 	return du.execute(ctx, wire.Job{ID: rand.Text()}, request, nil)
 }
 
-// runJob masks the secrets of the job's definition too, which the job itself knows only as arguments.
 func (du *duties) runJob(ctx context.Context, job *schedule.Job, secrets *secret.Set) {
-	// In the ledger, it shows in saltutil.running and can be killed.
+	du.runJobFrom(ctx, job, secrets, nil)
+}
+
+// runJobFrom leaves out the states that finished earlier, and reports whether the host is going down.
+func (du *duties) runJobFrom(ctx context.Context, job *schedule.Job, secrets *secret.Set, earlier map[string]restart.Finished) bool {
 	id := rand.Text()
+	run := restartable(du.cfg, id, false, func() (wire.Call, error) { return wire.PackCall(job.Request()) })
+	run.Earlier = earlier
+	if du.runAndReport(restart.With(ctx, run), id, job, secrets); run.Suspended() {
+		du.goDown(ctx, id)
+	}
+	return run.Suspended()
+}
+
+// runAndReport masks the secrets of the job's definition too, which the job itself knows only as arguments.
+func (du *duties) runAndReport(ctx context.Context, id string, job *schedule.Job, secrets *secret.Set) {
+	// In the ledger, it shows in saltutil.running and can be killed.
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	_, draining := du.ledger.begin(id, job.Function, stop)

@@ -17,10 +17,10 @@ func main() {
 	os.Exit(cli.Program{
 		Name:    "natron-minion",
 		Default: "minion",
-		Commands: []*urfave.Command{
+		Commands: append([]*urfave.Command{
 			minioncmd.Minion(), minioncmd.Call(), doctor.Command("natron-minion", minioncmd.Doctor()),
 			selfcmd.Completion("natron-minion"), selfcmd.Version("natron-minion"),
-		},
+		}, minioncmd.SystemCommands()...),
 		Completers: map[string]cli.Completer{"call": minioncmd.CompleteCall, "completion": selfcmd.CompleteShell},
 	}.Main())
 }

@@ -22,13 +22,16 @@ type layout struct {
 func thisLayout() layout {
 	switch runtime.GOOS {
 	case "windows":
-		root := filepath.Join(cmp.Or(os.Getenv("ProgramData"), `C:\ProgramData`), "Salt Project", "Salt")
-		return layout{root: root, config: "conf", ownConfig: "etc/natron", data: "var/lib", served: filepath.Join(root, "srv")}
+		root := filepath.Join(cmp.Or(os.Getenv("ProgramData"), `C:\ProgramData`), "Natron")
+		return layout{root: root, config: "conf", ownConfig: "conf", data: "var/lib", served: filepath.Join(root, "srv")}
 	case "freebsd":
 		return layout{root: "/", config: "usr/local/etc/salt", ownConfig: "usr/local/etc/natron", data: "var/db", served: "/srv"}
 	}
 	return layout{root: "/", config: "etc/salt", ownConfig: "etc/natron", data: "var/lib", served: "/srv"}
 }
+
+// UsualRoot is the default root_dir.
+func UsualRoot() string { return thisLayout().root }
 
 // configUnder gives the usual configuration folder under a root: Natron's own if that exists, and else Salt's.
 func (l layout) configUnder(root string) string {

@@ -20,6 +20,10 @@ type Options struct {
 	Failhard bool
 	// Reload serves reload_grains and reload_pillar. It returns the scope for the states that follow.
 	Reload func(ctx context.Context, s *call.Scope, grains, pillar bool) (*call.Scope, error)
+	// Earlier, if set, gives the outcome of a state that an earlier part of this run has finished, or nil.
+	Earlier func(key string) *Outcome
+	// Paused, if set, is asked after each state whether the run ends there for now.
+	Paused func() bool
 }
 
 type run struct {
@@ -60,6 +64,13 @@ func Run(ctx context.Context, s *call.Scope, h host.Writer, program *compile.Pro
 
 // visit runs one state if its requisites allow, and reports whether the run goes on.
 func (r *run) visit(ctx context.Context, c *compile.Chunk) bool {
+	if r.Earlier != nil {
+		if outcome := r.Earlier(c.Key()); outcome != nil {
+			r.byIndex[c.Index] = r.begin(c.Ref)
+			r.finish(ctx, &task{chunk: c, scope: r.scope}, r.byIndex[c.Index], outcome)
+			return true
+		}
+	}
 	verdict := r.judge(ctx, c)
 	result := r.begin(c.Ref)
 	r.byIndex[c.Index] = result
@@ -110,7 +121,7 @@ func (r *run) carryOut(ctx context.Context, t *task, result *Result) bool {
 	if t.Failhard != nil {
 		failhard = *t.Failhard
 	}
-	return result.Status != Failed || !failhard || r.DryRun
+	return (result.Status != Failed || !failhard || r.DryRun) && (r.Paused == nil || !r.Paused())
 }
 
 func (r *run) reload(ctx context.Context, t *task) {

@@ -29,8 +29,7 @@ func (s *summary) count(ref *states.Ref, outcome *Outcome) {
 	case Pending:
 		s.pending++
 	}
-	// As in Salt, a pending state that cannot say what it would change, such as module.run, sets off nothing.
-	if outcome.foretold || outcome.Changes.Len() > 0 {
+	if outcome.SetsOffWatchers() {
 		s.changed = append(s.changed, ref)
 	}
 }

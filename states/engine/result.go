@@ -34,7 +34,7 @@ type Outcome struct {
 	Comment  string
 	Warnings []string
 
-	foretold bool // A dry run knows of changes, though Changes may not list them.
+	foretold bool // There are changes, though Changes may not list them.
 }
 
 func failure(err error) *Outcome { return &Outcome{Status: Failed, Comment: err.Error()} }
@@ -43,6 +43,18 @@ func (o *Outcome) fail(err error) { o.Status, o.Comment = Failed, err.Error() }
 
 // Changed reports whether the state changed something, or would.
 func (o *Outcome) Changed() bool { return o.Status == Pending || o.Changes.Len() > 0 }
+
+// SetsOffWatchers reports whether onchanges, watch and listen see a change. As in Salt, a pending
+// state that cannot say what it would change, such as module.run, sets off nothing.
+func (o *Outcome) SetsOffWatchers() bool { return o.foretold || o.Changes.Len() > 0 }
+
+// Recalled stands for a state that finished at another time, when it had its result delivered.
+func Recalled(failed, changed bool, when string) *Outcome {
+	if failed {
+		return &Outcome{Status: Failed, Comment: "Failed " + when}
+	}
+	return &Outcome{Comment: "Finished " + when, foretold: changed}
+}
 
 // Result is one state's entry in the results of a run.
 type Result struct {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/natron-cm/natron/internal/config"
+	"github.com/natron-cm/natron/internal/host/power"
 	"github.com/natron-cm/natron/master"
 	"github.com/natron-cm/natron/minion"
 )
@@ -53,7 +54,7 @@ func runDaemon(role, dir string) error {
 	if err != nil {
 		return err
 	}
-	return minion.Run(ctx, cfg, log)
+	return minion.Run(power.With(ctx, paperMachine(dir)), cfg, log)
 }
 
 // process is a daemon, which can be started again after it has ended.

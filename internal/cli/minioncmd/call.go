@@ -47,7 +47,7 @@ func call(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
-	cfg, err := cli.LoadMinion(c, value.Entry{Key: "__cli", Value: "salt-call"}, value.Entry{Key: "local", Value: c.Bool("local")})
+	cfg, err := load(c, value.Entry{Key: "__cli", Value: "salt-call"}, value.Entry{Key: "local", Value: c.Bool("local")})
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,8 @@ func call(c *urfave.Context) error {
 	if !local {
 		keepID(cfg, log)
 	}
-	result, err := minion.Call(c.Context, cfg, log, local, request, showStates(line))
+	ctx, goDown := minion.Restartable(c.Context, cfg, log, local, request)
+	result, err := minion.Call(ctx, cfg, log, local, request, showStates(line))
 	line.Stop()
 	if err != nil {
 		return err
@@ -80,6 +81,9 @@ func call(c *urfave.Context) error {
 		return err
 	}
 	if err := c.Context.Err(); err != nil {
+		return err
+	}
+	if err := goDown(); err != nil {
 		return err
 	}
 	if result.Retcode != 0 && !c.Bool("retcode-passthrough") {

@@ -17,15 +17,15 @@ import (
 
 // Minion is the minion daemon, or salt-minion.
 func Minion() *urfave.Command {
-	return &urfave.Command{
+	return asService(&urfave.Command{
 		Name: "minion", Usage: "take jobs from a master",
 		Description: "Example:\n   natron-minion -c /etc/natron -l info\n\nThe other commands of natron-minion are call, doctor, completion and version. Each has --help.",
 		Flags:       cli.DaemonFlags(),
-		Action: cli.Daemon[*config.Minion]{Load: cli.LoadMinion, Run: func(ctx context.Context, cfg *config.Minion, log *slog.Logger) error {
+		Action: cli.Daemon[*config.Minion]{Load: load, Run: func(ctx context.Context, cfg *config.Minion, log *slog.Logger) error {
 			keepID(cfg, log)
 			return minion.Run(ctx, cfg, log)
 		}}.Action,
-	}
+	})
 }
 
 // keepID stores a detected id before the master gets to know the host by it.

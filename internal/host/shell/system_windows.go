@@ -81,7 +81,11 @@ func scriptFolder(parent, runAs string) (_ string, err error) {
 func putScript(ctx context.Context, _ host.Writer, file string, content files.Content, _ string) error {
 	isBatch := command.IsBatch(file)
 	if !isBatch && !strings.EqualFold(filepath.Ext(file), ".ps1") {
-		return files.Store(ctx, file, content, 0o700)
+		out, err := os.Create(file) // It inherits the folder's ACL.
+		if err != nil {
+			return err
+		}
+		return errors.Join(content.CopyTo(ctx, out), out.Close())
 	}
 	data, err := content.Read(ctx)
 	if err != nil {

@@ -37,13 +37,18 @@ func TestCmdReadsALineAsIfItWereTyped(t *testing.T) {
 }
 
 func TestABatchFileRunsHoweverItWasSaved(t *testing.T) {
-	s := newSession(t, "powershell", map[string]string{"a.bat": "\ufeff@echo off\ngoto end\necho skipped\n:end\necho Имя %1 %2\nexit /b 4"})
+	s := newSession(t, "powershell", map[string]string{"a.bat": "\ufeff@echo off\ngoto end\necho skipped\n:end\necho Name %1 %2\nexit /b 4"})
 	work := s.scope.Grains.Text("work")
-	s.want(4, `Имя "a & b" c`, "cmd.script", "salt://a.bat", "args", value.NewList("a & b", "c"), "cwd", work)
-	s.want(4, `Имя "x y" z`, "cmd.script", "salt://a.bat", "args", `"x y" z`, "cwd", work)
+	s.want(4, `Name "a & b" c`, "cmd.script", "salt://a.bat", "args", value.NewList("a & b", "c"), "cwd", work)
+	s.want(4, `Name "x y" z`, "cmd.script", "salt://a.bat", "args", `"x y" z`, "cwd", work)
 	if left, _ := os.ReadDir(work); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
 	}
+}
+
+func TestABatchFileIsReadAsUTF8(t *testing.T) {
+	wintest.SkipUnderWine(t, "its cmd.exe reads batch files in the OEM code page, whatever the console's is")
+	newSession(t, "cmd", map[string]string{"a.bat": "@echo Имя 日本"}).want(0, "Имя 日本", "cmd.script", "salt://a.bat")
 }
 
 func TestABatchFilesArgumentsStayText(t *testing.T) {

@@ -185,7 +185,9 @@ func (o Running) run(ctx context.Context, s *call.Scope, h host.Writer, load loa
 	if o.Failhard != nil {
 		options.Failhard = *o.Failhard
 	}
+	suspend := spanReboot(ctx, &options)
 	results := engine.Run(ctx, s, h, program, options)
+	suspend(results)
 	all := value.NewMap(len(results))
 	for i, result := range results {
 		if result.Status == engine.Failed || ctx.Err() != nil {

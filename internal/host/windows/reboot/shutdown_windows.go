@@ -17,7 +17,7 @@ func Initiate(message string, delay time.Duration, force, restart bool) error {
 	}
 	const reason = windows.SHTDN_REASON_FLAG_PLANNED | windows.SHTDN_REASON_MAJOR_APPLICATION | windows.SHTDN_REASON_MINOR_MAINTENANCE
 	err = windows.InitiateSystemShutdownEx(nil, text, uint32(delay/time.Second), force, restart, reason)
-	if errors.Is(err, windows.ERROR_SHUTDOWN_IN_PROGRESS) {
+	if errors.Is(err, windows.ERROR_SHUTDOWN_IN_PROGRESS) || errors.Is(err, windows.ERROR_SHUTDOWN_IS_SCHEDULED) {
 		return nil
 	}
 	return err
