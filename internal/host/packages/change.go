@@ -25,8 +25,14 @@ type runFunc func(context.Context, command.Spec) (command.Result, error)
 
 func (m Manager) run(ctx context.Context, run runFunc, op operation, targets []target, o Options) error {
 	spec, deadline := m.p.command(op, targets, o), time.Now().Add(lockPatience)
-	if len(spec.Argv) == 0 {
+	switch {
+	case len(spec.Argv) > 0:
+	case op == hold || op == unhold:
 		return errNoHolds
+	case op == refresh: // With no repositories there is nothing to fetch.
+		return nil
+	default:
+		return errNoRepositories
 	}
 	for {
 		result, err := run(ctx, spec)
@@ -95,6 +101,9 @@ func (m Manager) Blocked(ctx context.Context, h host.Reader, wants []Want, o Opt
 // Install installs, upgrades or downgrades packages, and describes what changed.
 func (m Manager) Install(ctx context.Context, w host.Writer, wants []Want, o Options) (*value.Map, error) {
 	changes, err := m.Track(ctx, w, func() error {
+		if p, ok := m.p.(installer); ok {
+			return p.install(ctx, w, wants, o)
+		}
 		blocked, err := m.Blocked(ctx, w.Reader, wants, o)
 		if err != nil {
 			return err
@@ -222,6 +231,8 @@ func (m Manager) Remove(ctx context.Context, w host.Writer, found []Want, purged
 		db, err := m.Database(ctx, w.Reader)
 		if err != nil || len(found) == 0 {
 			return err
+		} else if p, ok := m.p.(installer); ok {
+			return p.remove(ctx, w, found, o)
 		}
 		op, targets := remove, make([]target, len(found))
 		if purged {

@@ -24,6 +24,9 @@ type inventory interface {
 
 // Contents lists the paths of an installed package.
 func (m Manager) Contents(ctx context.Context, h host.Reader, name string) (paths []string, err error) {
+	if m.p == (installer{}) {
+		return nil, errNoInventory
+	}
 	out, err := h.Output(ctx, m.p.contents(name))
 	for line := range strings.Lines(out) {
 		line = strings.TrimSuffix(line, "\n")

@@ -94,6 +94,9 @@ func (m Manager) Wants(pkgs Pairs, version string, names ...string) ([]Want, err
 		if w.Version = strings.TrimSpace(w.Version); w.Version == "None" || strings.EqualFold(w.Version, "false") { // As templates print no version.
 			w.Version = ""
 		}
+		if m.p == (installer{}) && w.Name != "" { // Its names are free text, and go to no command line.
+			continue
+		}
 		if at := strings.IndexAny(w.Name, "<>="); at > 0 && w.Version == "" && !strings.Contains(w.Name, "(") {
 			w.Name, w.Version = strings.TrimSpace(w.Name[:at]), strings.TrimPrefix(w.Name[at:], "=")
 		}
