@@ -102,6 +102,7 @@ func (a Archive) each(ctx context.Context, visit visitor) error {
 
 // rename makes a member's names safe, and reports whether it is wanted.
 func (s Selection) rename(m *Member) (wanted bool, err error) {
+	m.Name = filepath.ToSlash(m.Name) // Some Windows tools write backslashes, which elsewhere are part of a name.
 	written := path.Clean("/" + m.Name)[1:]
 	if len(s.Include) > 0 && !matchesPart(s.Include, written, true) || matchesPart(s.Exclude, written, false) {
 		return false, nil
@@ -118,6 +119,9 @@ func (s Selection) stripped(name string) (string, error) {
 	kept := path.Clean(path.Join(parts[min(s.Strip, len(parts)):]...))
 	if slices.Contains(parts, "..") || !filepath.IsLocal(kept) {
 		return "", fmt.Errorf("the archive's member %q leads outside the target folder", name)
+	}
+	if err := files.CheckNames(kept); err != nil {
+		return "", fmt.Errorf("the archive's member %q: %w", name, err)
 	}
 	return kept, nil
 }

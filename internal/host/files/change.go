@@ -64,15 +64,8 @@ func Put(path string, c Content, a Attributes) Change {
 // Mkdir makes one folder.
 func Mkdir(path string, a Attributes) Change {
 	return changeAt(path, func(h host.Reader, folder *os.Root, name string) error {
-		a, initial := a.orUmask(h, 0o777), fs.FileMode(0o777)
-		if a.Mode != nil {
-			initial = 0o700
-		}
-		if err := folder.Mkdir(name, initial); err != nil || a.IsZero() {
-			return err
-		}
-		return setIn(folder, name, a)
-	}, func(h host.Reader, _ *node) *node { return newNode(h, fs.ModeDir|0o777, a) })
+		return makeFolder(folder, name, a.orUmask(h, 0o777))
+	}, func(h host.Reader, _ *node) *node { return newNode(h, fs.ModeDir|0o777, a) }).securing(path, a)
 }
 
 // MissingFolders lists, outermost first, those of path and its parents that do not exist.
@@ -103,7 +96,7 @@ func MkdirAll(path string, a Attributes) Change {
 // Set changes the owner and mode of path itself, never of what a link there leads to.
 func Set(path string, a Attributes) Change {
 	return changeAt(path, func(_ host.Reader, folder *os.Root, name string) error { return setIn(folder, name, a) },
-		amend(func(info Info) Info { return info.with(a) }))
+		amend(func(info Info) Info { return info.with(a) })).securing(path, a)
 }
 
 func amend(change func(Info) Info) func(host.Reader, *node) *node {
@@ -113,26 +106,6 @@ func amend(change func(Info) Info) func(host.Reader, *node) *node {
 		}
 		return old
 	}
-}
-
-func setIn(folder *os.Root, name string, a Attributes) error {
-	stat, err := folder.Lstat(name)
-	if err != nil {
-		return err
-	}
-	info := infoOf(stat)
-	if privileged() && (info.IsDir() || info.IsRegular()) {
-		return withOpen(folder, name, func(file *os.File) error { return setAttributes(file, a) })
-	}
-	if owner := a.Differing(info); owner.UID != nil || owner.GID != nil {
-		if err := folder.Lchown(name, orKeep(owner.UID), orKeep(owner.GID)); err != nil {
-			return err
-		}
-	}
-	if a.Mode == nil || info.IsLink() {
-		return nil
-	}
-	return folder.Chmod(name, *a.Mode)
 }
 
 // withOpen opens the file or folder called name, and never what a link of that name leads to.
@@ -194,7 +167,7 @@ func Symlink(path, target string, a Attributes) Change {
 	a.Mode = nil
 	return changeAt(path, func(_ host.Reader, folder *os.Root, name string) error {
 		temporary := temporaryName()
-		if err := folder.Symlink(target, temporary); err != nil {
+		if err := makeLink(folder, temporary, target); err != nil {
 			return err
 		}
 		return moveIntoPlace(folder, temporary, name, a)
@@ -202,13 +175,13 @@ func Symlink(path, target string, a Attributes) Change {
 		n := newNode(h, fs.ModeSymlink|0o777, a)
 		n.link = target
 		return n
-	})
+	}).securing(path, a)
 }
 
 func moveIntoPlace(folder *os.Root, temporary, name string, a Attributes) error {
 	err := setIn(folder, temporary, a)
 	if err == nil {
-		err = folder.Rename(temporary, name)
+		err = renameOver(folder, temporary, name)
 	}
 	// A rename between two names of one file succeeds and leaves both.
 	if removal := folder.Remove(temporary); !IsMissing(removal) {
@@ -234,7 +207,7 @@ func Hardlink(path, target string) Change {
 				foresee(h, path, func(*node) *node { return &n })
 			}
 		},
-	}
+	}.securing(path, Attributes{like: target})
 }
 
 func inParents(a, b string, do func(aFolder *os.Root, aName string, bFolder *os.Root, bName string) error) error {
@@ -263,5 +236,5 @@ func Rename(from, to string) Change {
 				foresee(h, destination.path, func(*node) *node { return &n })
 			}
 		},
-	}
+	}.securing(to, Attributes{like: from})
 }

@@ -19,12 +19,13 @@ type forecast struct{ roots map[string]*node }
 // node is a file, folder or link, real or foreseen.
 type node struct {
 	info     Info
+	name     string            // As it is spelt, of one among children.
 	real     string            // Where its content or other children are on disk, if anywhere.
 	content  Content           // Of a foreseen file.
 	replaces string            // The file on disk whose extended attributes a foreseen one keeps.
 	link     string            // Of a foreseen link.
 	extended map[string][]byte // The extended attributes that differ from the disk.
-	children map[string]*node  // Those that differ from the disk; nil marks a removed one.
+	children map[string]*node  // By Key, those that differ from the disk; nil marks a removed one.
 }
 
 func forecastOf(h host.Reader) *forecast { return host.Forecast[forecast](h) }
@@ -32,7 +33,7 @@ func forecastOf(h host.Reader) *forecast { return host.Forecast[forecast](h) }
 func (f *forecast) isEmpty() bool { return len(f.roots) == 0 }
 
 func (f *forecast) root(path string) (*node, error) {
-	if n := f.roots[path]; n != nil {
+	if n := f.roots[Key(path)]; n != nil {
 		return n, nil
 	}
 	n, err := onDisk(path, true)
@@ -40,19 +41,15 @@ func (f *forecast) root(path string) (*node, error) {
 }
 
 func onDisk(path string, follow bool) (node, error) {
-	stat := os.Lstat
-	if follow {
-		stat = os.Stat
-	}
-	info, err := stat(path)
+	info, err := describe(path, follow)
 	if err != nil {
 		return node{}, err
 	}
-	return node{info: infoOf(info), real: path}, nil
+	return node{info: info, real: path}, nil
 }
 
 func (n *node) child(name string) (*node, error) {
-	child, foreseen := n.children[name]
+	child, foreseen := n.children[Key(name)]
 	switch {
 	case child != nil:
 		return child, nil
@@ -99,7 +96,7 @@ func foresee(h host.Reader, path string, change func(old *node) *node) {
 	if f.roots == nil {
 		f.roots = map[string]*node{}
 	}
-	f.roots[top] = p.trail[0]
+	f.roots[Key(top)] = p.trail[0]
 	names := strings.Split(p.path[len(top):], string(filepath.Separator))
 	folder := p.trail[0]
 	for i, name := range names {
@@ -115,7 +112,10 @@ func foresee(h host.Reader, path string, change func(old *node) *node) {
 		if folder.children == nil {
 			folder.children = map[string]*node{}
 		}
-		folder.children[name], folder = child, child
+		if child != nil && (i == len(names)-1 || child.name == "") {
+			child.name = name
+		}
+		folder.children[Key(name)], folder = child, child
 	}
 }
 
@@ -127,6 +127,10 @@ func newNode(h host.Reader, widest fs.FileMode, a Attributes) *node {
 
 // ForeseeWrite records in a dry run what Write would do.
 func ForeseeWrite(h host.Reader, path string, c Content, a Attributes) {
+	foreseeAccess(h, path, a, func(h host.Reader) { foreseeContent(h, path, c, a) })
+}
+
+func foreseeContent(h host.Reader, path string, c Content, a Attributes) {
 	foresee(h, path, func(old *node) *node {
 		if old != nil && old.info.IsRegular() {
 			a = a.Or(old.info.Attributes())

@@ -3,11 +3,13 @@
 package files
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"time"
 
 	"github.com/natron-cm/natron/internal/host"
+	"github.com/natron-cm/natron/internal/host/windows/security"
 )
 
 // ModeBits are the bits that chmod sets.
@@ -21,12 +23,14 @@ type Info struct {
 	Modified, Accessed, Changed time.Time
 	Device, Inode, Links        uint64 // Zero where unknown.
 	major, minor                int    // Of a device.
+	Flags                       Flags  // On Windows.
+	seen                        *seen  // On Windows, unless a link was followed.
 }
 
 // IsDir reports whether it is a folder.
 func (i Info) IsDir() bool { return i.Mode.IsDir() }
 
-// IsLink reports whether it is a symbolic link.
+// IsLink reports whether it is a symbolic link, or on Windows a junction.
 func (i Info) IsLink() bool { return i.Mode&fs.ModeSymlink != 0 }
 
 // IsRegular reports whether it is a plain file.
@@ -54,12 +58,20 @@ func (i Info) Kind() string {
 // something new is the system's default.
 type Attributes struct {
 	UID, GID *int
-	Mode     *fs.FileMode
+	// On Windows, a mode with nothing for the group and others makes the file private to SYSTEM,
+	// Administrators and its owner, and one that does not let the owner write makes it read-only.
+	Mode   *fs.FileMode
+	Access *security.Policy // On Windows.
+	like   string           // On Windows, the file whose whole descriptor is wanted.
 }
 
-// Attributes returns the file's own owner and mode.
+// Attributes returns the file's own owner and mode, and on Windows its descriptor.
 func (i Info) Attributes() Attributes {
-	return Attributes{UID: &i.UID, GID: &i.GID, Mode: new(i.Mode & ModeBits)}
+	a := Attributes{UID: &i.UID, GID: &i.GID, Mode: new(i.Mode & ModeBits)}
+	if i.seen != nil {
+		a.like = i.seen.path
+	}
+	return a
 }
 
 // Or fills what a leaves open from b.
@@ -73,6 +85,7 @@ func (a Attributes) Or(b Attributes) Attributes {
 	if a.Mode == nil {
 		a.Mode = b.Mode
 	}
+	a.Access, a.like = cmp.Or(a.Access, b.Access), cmp.Or(a.like, b.like)
 	return a
 }
 
@@ -84,8 +97,11 @@ func (a Attributes) Differing(i Info) Attributes {
 	if a.GID != nil && *a.GID == i.GID {
 		a.GID = nil
 	}
-	if a.Mode != nil && (*a.Mode == i.Mode&ModeBits || i.IsLink()) {
+	if a.Mode != nil && (*a.Mode == i.Mode&ModeBits || i.IsLink() || onWindows && (i.IsDir() || (*a.Mode^i.Mode)&0o200 == 0)) {
 		a.Mode = nil
+	}
+	if a.like = ""; a.Access != nil && i.follows(a.Access) {
+		a.Access = nil
 	}
 	return a
 }
@@ -104,6 +120,9 @@ func (a Attributes) orUmask(h host.Reader, widest fs.FileMode) Attributes {
 func (i Info) with(a Attributes) Info {
 	a = a.Or(i.Attributes())
 	i.UID, i.GID, i.Mode = *a.UID, *a.GID, i.Mode&^ModeBits|*a.Mode
+	if onWindows { // As Go shows a file there, whatever its DACL.
+		i.Mode |= i.Mode&0o700>>3 | i.Mode&0o700>>6
+	}
 	return i
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,7 +28,10 @@ func Stat(h host.Reader, path string) (Info, error) {
 // Lstat describes path itself, even if it is a link.
 func Lstat(h host.Reader, path string) (Info, error) {
 	n, err := find(h, path, false)
-	return n.info, err
+	if err != nil {
+		return Info{}, err
+	}
+	return n.info.seenAt(h, path), nil
 }
 
 // Look is Lstat for a caller to whom a missing path is no error.
@@ -84,12 +86,16 @@ func ContentOf(h host.Reader, path string, info Info) Content {
 // openToRead does not block, so that a pipe put in a file's place cannot hang a run. It opens only
 // the file that was looked at, so that a link swapped in since cannot have another one copied.
 func openToRead(path string, want Info) (io.ReadCloser, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	var file *os.File
+	err := withRights(func() (err error) {
+		file, err = os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	stat, err := file.Stat()
-	if err == nil && want.Inode != 0 && !infoOf(stat).IsSame(want) {
+	opened, err := describeOpen(file)
+	if err == nil && want.Inode != 0 && !opened.IsSame(want) {
 		err = &fs.PathError{Op: "open", Path: path, Err: errReplaced}
 	}
 	if err != nil {
@@ -139,27 +145,47 @@ func ReadDir(h host.Reader, path string) ([]Entry, error) {
 	if !n.info.IsDir() {
 		return nil, &fs.PathError{Op: "list", Path: path, Err: syscall.ENOTDIR}
 	}
-	names := slices.Collect(maps.Keys(n.children))
-	if n.real != "" {
-		listed, err := os.ReadDir(n.real)
-		if err != nil {
-			return nil, err
-		}
-		for _, e := range listed {
-			names = append(names, e.Name())
-		}
+	names, err := n.names()
+	if err != nil {
+		return nil, err
 	}
-	slices.Sort(names)
 	entries := make([]Entry, 0, len(names))
-	for _, name := range slices.Compact(names) {
+	for _, name := range names {
 		child, err := n.child(name)
 		if err == nil {
-			entries = append(entries, Entry{name, child.info})
+			e := Entry{name, child.info}
+			if onWindows {
+				e.Info = e.seenAt(h, filepath.Join(path, name))
+			}
+			entries = append(entries, e)
 		} else if !IsMissing(err) {
 			return nil, err
 		}
 	}
 	return entries, nil
+}
+
+// names lists, sorted, what is on disk in a folder and what is foreseen there.
+func (n *node) names() (names []string, err error) {
+	var listed []os.DirEntry
+	if n.real != "" {
+		err = withRights(func() (err error) {
+			listed, err = os.ReadDir(n.real)
+			return err
+		})
+	}
+	for _, e := range listed {
+		if _, foreseen := n.children[Key(e.Name())]; !foreseen {
+			names = append(names, e.Name())
+		}
+	}
+	for _, child := range n.children {
+		if child != nil {
+			names = append(names, child.name)
+		}
+	}
+	slices.Sort(names)
+	return names, err
 }
 
 // Walk visits everything below a folder, parents first, and never follows a link.

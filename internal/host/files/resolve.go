@@ -92,19 +92,19 @@ func (r *resolver) followLink(link *node) error {
 	if r.links++; r.links > maxLinks {
 		return &fs.PathError{Op: "resolve", Path: path, Err: syscall.ELOOP}
 	}
-	folder := r.last().info
+	folder := r.last()
 	target, err := link.readlink()
 	if err != nil {
 		return err
 	}
+	if onWindows && strings.HasPrefix(target, `\`) && !filepath.IsAbs(target) {
+		target = filepath.VolumeName(path) + target
+	}
 	if err := r.walk(target, true); err != nil {
 		return err
 	}
-	// A link that root gave to a user, in a folder that only root can change, was not planted.
-	owner := link.info.UID
-	couldPlant := owner != 0 && (folder.UID != 0 || folder.Mode&0o022 != 0)
-	if couldPlant && privileged() && r.last().info.UID != owner {
-		r.planted = fmt.Errorf("refusing to follow the link %s: user %d owns it, but not %s, where it leads", path, owner, r.path)
+	if owner := planter(link, folder, r.last()); owner != "" {
+		r.planted = fmt.Errorf("refusing to follow the link %s: user %s owns it, but not %s, where it leads", path, owner, r.path)
 	}
 	return nil
 }
@@ -134,11 +134,14 @@ func inParent(path string, do func(folder *os.Root, name string) error) error {
 	if name == "" {
 		name = "."
 	}
-	folder, err := openFolder(filepath.Clean(parent))
-	if err == nil {
+	err := withRights(func() error {
+		folder, err := openFolder(filepath.Clean(parent))
+		if err != nil {
+			return err
+		}
 		defer folder.Close()
-		err = do(folder, name)
-	}
+		return do(folder, name)
+	})
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
@@ -146,7 +149,7 @@ func inParent(path string, do func(folder *os.Root, name string) error) error {
 }
 
 func openFolder(path string) (*os.Root, error) {
-	if !privileged() {
+	if !privileged() && !onWindows {
 		return os.OpenRoot(path)
 	}
 	p, err := new(forecast).resolve(path, true)
@@ -154,6 +157,9 @@ func openFolder(path string) (*os.Root, error) {
 		if err != nil {
 			return nil, err
 		}
+	}
+	if onWindows { // No mode tells who can change a folder there.
+		return os.OpenRoot(p.path)
 	}
 	// Down to the first folder that someone else can change, the path cannot have moved.
 	fixed := 0

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -60,4 +61,38 @@ func makeSpecial(folder *os.Root, name string, s Special) error {
 	return withOpen(folder, ".", func(folder *os.File) error {
 		return unix.Mknodat(int(folder.Fd()), name, kind|0o600, deviceNumber(unix.Mkdev(uint32(s.Major), uint32(s.Minor))))
 	})
+}
+
+// withRights calls do: root needs to switch nothing on.
+func withRights(do func() error) error { return do() }
+
+func describe(path string, follow bool) (Info, error) {
+	stat := os.Lstat
+	if follow {
+		stat = os.Stat
+	}
+	info, err := stat(path)
+	if err != nil {
+		return Info{}, err
+	}
+	return infoOf(info), nil
+}
+
+func describeOpen(file *os.File) (Info, error) {
+	stat, err := file.Stat()
+	if err != nil {
+		return Info{}, err
+	}
+	return infoOf(stat), nil
+}
+
+// planter names the user who could have planted a link in folder, unless that user also owns what it leads to.
+func planter(link, folder, target *node) string {
+	// A link that root gave to a user, in a folder that only root can change, was not planted.
+	owner := link.info.UID
+	couldPlant := owner != 0 && (folder.info.UID != 0 || folder.info.Mode&0o022 != 0)
+	if couldPlant && privileged() && target.info.UID != owner {
+		return strconv.Itoa(owner)
+	}
+	return ""
 }

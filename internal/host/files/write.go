@@ -46,35 +46,27 @@ func temporaryName() string { return ".natron-" + rand.Text()[:12] + "~" }
 func replace(ctx context.Context, h host.Reader, folder *os.Root, name string, c Content, a Attributes) error {
 	old, err := folder.Lstat(name)
 	switch {
-	case IsMissing(err) || err == nil && old.Mode()&fs.ModeSymlink != 0:
+	case IsMissing(err) || err == nil && infoOf(old).IsLink():
 		old, a = nil, a.orUmask(h, 0o666)
 	case err != nil:
 		return err
-	case !old.Mode().IsRegular():
+	case !infoOf(old).IsRegular():
 		return fmt.Errorf("a %s is in the way", infoOf(old).Kind())
 	case isKernels(folder.Name()):
 		return tellKernel(ctx, folder, name, c)
 	default:
 		a = a.Or(infoOf(old).Attributes())
 	}
-	// With no mode to set, the umask or the folder's default ACL decides as it does for any program.
-	initial := fs.FileMode(0o666)
-	if a.Mode != nil {
-		initial = 0o600
-	}
 	temporary := temporaryName()
-	file, err := folder.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, initial)
-	if err != nil {
+	file, err := createTemporary(folder, temporary, name, old, a)
+	if file == nil {
 		return err
-	}
-	if old != nil {
-		err = inheritExtended(folder, name, file)
 	}
 	if err == nil {
 		err = fill(ctx, file, c, a)
 	}
 	if err = errors.Join(err, file.Close()); err == nil {
-		if err = folder.Rename(temporary, name); err == nil {
+		if err = renameOver(folder, temporary, name); err == nil {
 			return nil
 		}
 	}

@@ -52,6 +52,9 @@ type UserToUID struct {
 // Call implements call.Query.
 func (f UserToUID) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
 	a, err := file.Owner{User: f.User}.Attributes(ctx, s.Host, nil)
+	if a.Access != nil {
+		return string(a.Access.Owner), err
+	}
 	return idOrEmpty(a.UID, err)
 }
 
@@ -62,6 +65,9 @@ type GroupToGID struct {
 
 // Call implements call.Query.
 func (f GroupToGID) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
+	if onWindows {
+		return UserToUID{f.Group}.Call(ctx, s)
+	}
 	a, err := file.Owner{Group: f.Group}.Attributes(ctx, s.Host, nil)
 	return idOrEmpty(a.GID, err)
 }

@@ -69,6 +69,9 @@ type Mkdir struct {
 
 // Run implements call.Action.
 func (f Mkdir) Run(ctx context.Context, s *call.Scope, w host.Writer) (value.Value, error) {
+	if onWindows && (f.Mode != nil || f.Group != "") {
+		return nil, errUnixOnly
+	}
 	path, err := file.Path(ctx, w.Reader, f.Path)
 	if err != nil || files.IsDir(w.Reader, path) {
 		return true, err
@@ -177,7 +180,12 @@ func (f Move) Run(ctx context.Context, _ *call.Scope, w host.Writer) (value.Valu
 	return value.MapOf("result", true, "comment", fmt.Sprintf("'%s' moved to '%s'", f.Src, f.Dst)), files.Rename(from, to).Apply(ctx, w)
 }
 
+var errUnixOnly = errors.New("a group or mode is not supported on Windows: win_acl.managed sets who may use a file")
+
 func (f Subject) set(ctx context.Context, w host.Writer, owner file.Owner, mode *args.Mode) error {
+	if onWindows && (mode != nil || owner.User == "") {
+		return errUnixOnly
+	}
 	path, err := f.resolved(ctx, w.Reader)
 	if err != nil {
 		return err
@@ -200,7 +208,7 @@ func (f SetMode) Run(ctx context.Context, _ *call.Scope, w host.Writer) (value.V
 	return files.Octal(files.FromUnix(uint32(f.Mode))), f.set(ctx, w, file.Owner{}, &f.Mode)
 }
 
-// Chown sets a path's owner and group.
+// Chown sets a path's owner, and except on Windows its group.
 type Chown struct {
 	Subject
 	file.Owner

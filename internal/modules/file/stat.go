@@ -8,11 +8,13 @@ import (
 	"math/big"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/files"
+	"github.com/natron-cm/natron/internal/host/windows/security"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states/builtin/file"
 )
@@ -173,11 +175,30 @@ func (f Followed) stats(ctx context.Context, s *call.Scope) (*value.Map, error) 
 		0: "file", fs.ModeDir: "dir", fs.ModeSymlink: "link", fs.ModeNamedPipe: "pipe", fs.ModeSocket: "socket",
 		fs.ModeDevice: "block", fs.ModeDevice | fs.ModeCharDevice: "char",
 	}
-	return value.MapOf(
+	stats := value.MapOf(
 		"inode", value.FromBig(new(big.Int).SetUint64(info.Inode)), "uid", info.UID, "gid", info.GID, "group", group, "user", user,
 		"atime", seconds(info.Accessed), "mtime", seconds(info.Modified), "ctime", seconds(info.Changed),
 		"size", int(info.Size), "mode", files.Octal(info.Mode), "type", kinds[info.Mode.Type()], "target", target,
-	), errors.Join(userErr, groupErr, err)
+	)
+	if !onWindows || err != nil {
+		return stats, errors.Join(userErr, groupErr, err)
+	}
+	if info.IsLink() {
+		target = path
+	}
+	return stats, addWindowsOwner(s.Host, stats, info.Securable(target))
+}
+
+// addWindowsOwner answers as Salt does there: the group is the owner again, and pgroup the primary group.
+func addWindowsOwner(h host.Reader, stats *value.Map, o security.Object) error {
+	d, err := security.Read(h, o, security.OwnerPart|security.GroupPart)
+	short := func(sid security.SID) string {
+		name := security.Name(h, sid)
+		return name[strings.IndexByte(name, '\\')+1:]
+	}
+	stats.Update(value.MapOf("uid", string(d.Owner), "gid", string(d.Owner), "pgid", string(d.Group),
+		"user", short(d.Owner), "group", short(d.Owner), "pgroup", short(d.Group)))
+	return err
 }
 
 // Stats describes a path: its type, owner, mode, size and times.

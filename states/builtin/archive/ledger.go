@@ -30,7 +30,7 @@ type recorded struct {
 
 // readLedger treats one that cannot be read as empty: it is only a cache.
 func readLedger(cacheDir, target string) *ledger {
-	l := &ledger{path: filepath.Join(cacheDir, "archives", fmt.Sprintf("%x.json", sha256.Sum256([]byte(target))))}
+	l := &ledger{path: filepath.Join(cacheDir, "archives", fmt.Sprintf("%x.json", sha256.Sum256([]byte(files.Key(target)))))}
 	if data, err := os.ReadFile(l.path); err != nil || json.Unmarshal(data, l) != nil || l.Version != ledgerVersion {
 		l.Version, l.Archives = ledgerVersion, nil
 	}

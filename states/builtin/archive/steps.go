@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -117,7 +118,7 @@ func (x *extraction) planUnpacking(ctx context.Context, found survey) (states.Pl
 		described.Set("removed", value.ListOf(removed))
 	}
 	if x.CleanParent || !files.Exists(x.h, x.target) {
-		changes = append(changes, files.MkdirAll(x.target, files.Attributes{UID: x.owner.UID}))
+		changes = append(changes, files.MkdirAll(x.target, files.Attributes{UID: x.owner.UID, Access: x.owner.Access}))
 		described.Set("directories_created", value.NewList(x.target+string(filepath.Separator)))
 	}
 	described.Set("extracted_files", x.names())
@@ -172,7 +173,7 @@ func (x *extraction) attributes(ctx context.Context, described *value.Map) ([]fi
 			}
 			all[i].UID, all[i].GID = &natural.UID, &natural.GID
 		}
-		if x.ExtractPerms || !x.archive.IsZip {
+		if (x.ExtractPerms || !x.archive.IsZip) && runtime.GOOS != "windows" { // There, members inherit the folder's ACL.
 			all[i].Mode = m.Mode
 		}
 		if x.EnforceOwnershipOn != "" && !files.Within(x.EnforceOwnershipOn, x.path(m)) || x.owner.Differing(natural).IsZero() {

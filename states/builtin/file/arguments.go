@@ -2,12 +2,10 @@ package file
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 
@@ -17,7 +15,9 @@ import (
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/accounts"
 	"github.com/natron-cm/natron/internal/host/files"
+	"github.com/natron-cm/natron/internal/host/windows/security"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/states/builtin/windows/access"
 )
 
 // Mode is a mode argument that may also be keep, for the source's own.
@@ -82,30 +82,15 @@ func (w *Words) DecodeArg(v value.Value, _ string) (err error) {
 
 // Owner holds the arguments that say whose a file is.
 type Owner struct {
-	User  string `arg:"user|owner"` // The owner, by name or id.
-	Group string `arg:"group"`      // The group, by name or id.
+	User  string `arg:"user|owner"` // The owner, by name or id; on Windows by name or SID.
+	Group string `arg:"group"`      // The group, by name or id. On Windows it is ignored, with a warning.
 }
 
-// windowsAccess holds Salt's arguments for Windows, which trees that serve several platforms pass everywhere.
-type windowsAccess struct {
-	WinOwner       value.Value `arg:"win_owner"`       // No effect on Unix; not implemented on Windows.
-	WinPerms       value.Value `arg:"win_perms"`       // No effect on Unix; not implemented on Windows.
-	WinDenyPerms   value.Value `arg:"win_deny_perms"`  // No effect on Unix; not implemented on Windows.
-	WinInheritance value.Value `arg:"win_inheritance"` // No effect on Unix; not implemented on Windows.
-	WinPermsReset  value.Value `arg:"win_perms_reset"` // No effect on Unix; not implemented on Windows.
-}
-
-func (w windowsAccess) check() error {
-	if runtime.GOOS == "windows" && (w.WinOwner != nil || w.WinPerms != nil || w.WinDenyPerms != nil || w.WinInheritance != nil || w.WinPermsReset != nil) {
-		return errors.New("the win_* arguments are Salt's, and Natron does not implement them")
-	}
-	return nil
-}
-
-// Attributes looks the owner up. A number that names no account is an id.
+// Attributes looks the owner up. A number that names no account is an id. On Windows there is
+// only the user: each state's Check says so of the group and the mode.
 func (o Owner) Attributes(ctx context.Context, h host.Reader, mode *args.Mode) (a files.Attributes, err error) {
-	if runtime.GOOS == "windows" && (mode != nil || o != Owner{}) {
-		return a, errors.New("user, group and mode are not supported on Windows")
+	if onWindows {
+		return o.withAccess(h, access.Salt{}, security.File)
 	}
 	a.Mode = fileMode(mode)
 	if o.User != "" {
@@ -154,14 +139,16 @@ func (o Owner) describe(changes *value.Map, differing files.Attributes) *value.M
 	if differing.GID != nil && o.Group != "" {
 		changes.Set("group", o.Group)
 	}
-	if differing.Mode != nil {
+	if differing.Mode != nil && !onWindows {
 		changes.Set("mode", files.Octal(*differing.Mode))
 	}
 	return changes
 }
 
 // ownFile is what a new file's owner and mode are reported as changes from.
-func ownFile() files.Info { return files.Info{UID: os.Geteuid(), GID: os.Getegid(), Mode: 0o600} }
+func ownFile() files.Info {
+	return files.Info{UID: max(os.Geteuid(), 0), GID: max(os.Getegid(), 0), Mode: 0o600}
+}
 
 // Expand replaces a leading ~ or ~user with that home folder.
 func Expand(ctx context.Context, h host.Reader, name string) (string, error) {
@@ -183,7 +170,7 @@ func Path(ctx context.Context, h host.Reader, name string) (string, error) {
 	if !filepath.IsAbs(name) {
 		return "", fmt.Errorf("Specified file %s is not an absolute path", name)
 	}
-	return filepath.Clean(name), nil
+	return files.Clean(name)
 }
 
 func homeOf(ctx context.Context, h host.Reader, login string) (string, error) {

@@ -50,7 +50,9 @@ func (p patterns) match(name string) (bool, error) {
 			return m != nil, err
 		}
 	}
-	return slices.ContainsFunc(p.globs, func(pattern string) bool { return glob.Match(pattern, name) }), nil
+	return slices.ContainsFunc(p.globs, func(pattern string) bool {
+		return glob.Match(files.Key(filepath.ToSlash(pattern)), files.Key(filepath.ToSlash(name)))
+	}), nil
 }
 
 // cleaning is what a clean argument removes.
@@ -78,18 +80,18 @@ func (c cleaning) remove(described *value.Map) files.Change {
 }
 
 // findUnwanted lists what is below top and is not kept, required, excluded, or a folder that holds any of those.
-// keep says of each path whether what is below it is kept too.
+// keep says of each path, by its files.Key, whether what is below it is kept too.
 func findUnwanted(ctx context.Context, env states.Env, top string, keep map[string]bool, exclude []string) (c cleaning, err error) {
 	excluded, err := compilePatterns(exclude)
 	if err != nil {
 		return c, err
 	}
-	if err := keepRequired(ctx, env, top, keep); err != nil || keep[top] {
+	if err := keepRequired(ctx, env, top, keep); err != nil || keep[files.Key(top)] {
 		return c, err
 	}
-	needed := map[string]bool{top: true}
+	needed := map[string]bool{files.Key(top): true}
 	need := func(path string) {
-		for ; !needed[path] && files.Within(top, path); path = filepath.Dir(path) {
+		for path = files.Key(path); !needed[path] && files.Within(top, path); path = filepath.Dir(path) {
 			needed[path] = true
 		}
 	}
@@ -98,7 +100,7 @@ func findUnwanted(ctx context.Context, env states.Env, top string, keep map[stri
 	}
 	var present []string
 	err = files.Walk(env.Host, top, func(path string, _ files.Info) error {
-		if keep[path] {
+		if keep[files.Key(path)] {
 			return fs.SkipDir
 		}
 		present = append(present, path)
@@ -110,8 +112,8 @@ func findUnwanted(ctx context.Context, env states.Env, top string, keep map[stri
 	})
 	c.outermost = map[string]bool{}
 	for _, path := range present {
-		if !needed[path] {
-			c.all, c.outermost[path] = append(c.all, path), needed[filepath.Dir(path)]
+		if key := files.Key(path); !needed[key] {
+			c.all, c.outermost[path] = append(c.all, path), needed[filepath.Dir(key)]
 		}
 	}
 	return c, err
@@ -130,7 +132,7 @@ func keepRequired(ctx context.Context, env states.Env, top string, keep map[stri
 				return err
 			}
 		case files.Within(top, path):
-			keep[path] = true
+			keep[files.Key(path)] = true
 		}
 	}
 	return nil

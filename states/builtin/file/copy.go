@@ -133,7 +133,7 @@ func (s Rename) Plan(ctx context.Context, env states.Env) (plan states.Plan, err
 
 // expandVariables leaves a name as it is unless all its variables are set.
 func expandVariables(name string) string {
-	complete := true
+	name, complete := ExpandPercent(name), true
 	expanded := os.Expand(name, func(variable string) string {
 		text, set := os.LookupEnv(variable)
 		complete = complete && set

@@ -13,8 +13,10 @@ import (
 	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/files"
+	"github.com/natron-cm/natron/internal/host/windows/security"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
+	"github.com/natron-cm/natron/states/builtin/windows/access"
 )
 
 // Directory makes sure that a folder exists, with the given owner and mode.
@@ -34,7 +36,7 @@ type Directory struct {
 	Backupname     string     `arg:"backupname"`                   // Where to move a file or link that is in the way.
 	AllowSymlink   bool       `arg:"allow_symlink" default:"true"` // If False, a link to a folder is in the way.
 	ChildrenOnly   bool       `arg:"children_only"`                // Leave the folder's own owner and mode alone.
-	windowsAccess
+	access.Salt
 }
 
 // Plan implements states.State.
@@ -46,7 +48,7 @@ func (s Directory) Plan(ctx context.Context, env states.Env) (states.Plan, error
 	if err != nil {
 		return states.Plan{}, err
 	}
-	a, err := s.Attributes(ctx, env.Host, cmp.Or(s.DirMode, s.Mode))
+	a, err := s.attributesWith(ctx, env.Host, cmp.Or(s.DirMode, s.Mode), s.Salt, security.Folder)
 	if err != nil {
 		return states.Plan{}, err
 	}
@@ -65,6 +67,7 @@ func (s Directory) Plan(ctx context.Context, env states.Env) (states.Plan, error
 		prepare, err = parentsOf(env.Host, path, s.Makedirs, a)
 	}
 	described.Set(path, newDirectory())
+	described.Update(a.NewAccessChanges(env.Host, security.Object{Kind: security.Folder, Name: path}))
 	return Doing(described, "Directory "+path+" created", "The directory "+path+" is set to be created", prepare, files.Mkdir(path, a)), err
 }
 
@@ -84,7 +87,7 @@ func (s *Directory) check() error {
 	case s.recurses("ignore_files") && s.recurses("ignore_dirs"):
 		return errors.New("'recurse' cannot have both ignore_files and ignore_dirs")
 	}
-	return s.windowsAccess.check()
+	return nil
 }
 
 func (s *Directory) makeWay(h host.Reader, path string, info files.Info, described *value.Map) (files.Change, error) {
@@ -192,7 +195,9 @@ func (s *Directory) enforce(h host.Reader, c *corrections, path string, info fil
 	}
 	if u := (&placement{target: t, owner: s.Owner, attributes: a}).keepContent(); u.described != nil {
 		c.byPath.Set(path, u.described)
-		c.overall.Update(u.described)
+		if a.Access == nil || c.byPath.Len() == 1 { // Entries differ from path to path, and cannot be summed up.
+			c.overall.Update(u.described)
+		}
 		c.changes = append(c.changes, u.change)
 	}
 	return nil
@@ -205,6 +210,9 @@ func (s *Directory) enforceBelow(h host.Reader, c *corrections, top string, a fi
 	}
 	if s.recurses("group") {
 		forFolders.GID = a.GID
+	}
+	if s.recurses("user") || s.recurses("group") || s.recurses("mode") { // As in Salt, any of them means the whole ACL.
+		forFolders.Access = a.Access
 	}
 	forFiles := forFolders
 	if s.recurses("mode") {

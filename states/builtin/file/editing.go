@@ -119,6 +119,7 @@ func (e Editing) rewrite(ctx context.Context, h host.Reader, p *placement, befor
 		prepare = files.Put(p.path+string(e.Backup), before, e.backupAttributes(p.info))
 	}
 	u.described = e.owner.describe(value.MapOf("diff", diff), e.attributes.Differing(p.info))
+	u.described.Update(e.attributes.AccessChanges(p.info))
 	u.change = files.Sequence(prepare, files.Put(p.path, after, e.attributes))
 	return u, err
 }

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -8,8 +9,10 @@ import (
 	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/files"
+	"github.com/natron-cm/natron/internal/host/windows/security"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
+	"github.com/natron-cm/natron/states/builtin/windows/access"
 )
 
 // Symlink makes sure that a symbolic link exists and leads to the target, which need not exist.
@@ -24,7 +27,7 @@ type Symlink struct {
 	Mode    *args.Mode `arg:"mode"`                   // The mode of the folders that makedirs creates.
 	Atomic  bool       `arg:"atomic"`                 // Replace a file that is in the way.
 	Inherit bool       `arg:"inherit_user_and_group"` // When the link is replaced, keep the owner that is not given.
-	windowsAccess
+	access.Salt
 	_ struct{} `unsupported:"disallow_copy_and_unlink,follow_symlinks"`
 }
 
@@ -34,10 +37,10 @@ func (s Symlink) Plan(ctx context.Context, env states.Env) (states.Plan, error) 
 	if err != nil {
 		return states.Plan{}, err
 	}
-	if err := s.check(); err != nil {
-		return states.Plan{}, err
-	}
 	a, err := s.withPrimaryGroup(ctx, env.Host, s.Mode)
+	if onWindows {
+		a, err = s.withAccess(env.Host, s.Salt, security.Folder)
+	}
 	if err != nil {
 		return states.Plan{}, err
 	}
@@ -63,14 +66,14 @@ func (s Symlink) Plan(ctx context.Context, env states.Env) (states.Plan, error) 
 }
 
 func (s *Symlink) update(h host.Reader, t target, a files.Attributes) (u update, err error) {
-	a.Mode = nil
+	a = ownerOnly(a) // The rest is for the folders that are made.
 	u.described = value.MapOf("new", t.path)
 	prepare := files.Sequence()
 	switch {
 	case !t.found:
 	case t.info.IsLink():
 		text, err := files.Readlink(h, t.path)
-		if err != nil || filepath.Clean(text) == filepath.Clean(s.Target) {
+		if err != nil || files.Key(filepath.Clean(text)) == files.Key(filepath.Clean(s.Target)) {
 			return s.ownership(t, a), err
 		}
 		if u.preview = value.MapOf("change", t.path); s.Inherit {
@@ -91,7 +94,11 @@ func (s *Symlink) ownership(t target, a files.Attributes) update {
 	if a.Differing(t.info).IsZero() {
 		return update{}
 	}
-	return update{described: value.MapOf("ownership", s.User+":"+s.Group), change: files.Set(t.path, a)}
+	owner := s.User + ":" + s.Group
+	if onWindows {
+		owner = cmp.Or(s.WinOwner, s.User)
+	}
+	return update{described: value.MapOf("ownership", owner), change: files.Set(t.path, a)}
 }
 
 // Hardlink makes sure that a path is another name for a file.

@@ -4,13 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host/files"
+	"github.com/natron-cm/natron/internal/host/windows/security"
 	"github.com/natron-cm/natron/internal/tree/source"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
+	"github.com/natron-cm/natron/states/builtin/windows/access"
 )
 
 // Managed makes sure that a file has the given content, owner and mode. The file is replaced
@@ -33,7 +36,7 @@ type Managed struct {
 	ShowChanges    bool       `arg:"show_changes|show_diff" default:"true"` // If False, no diff is shown.
 	FollowSymlinks bool       `arg:"follow_symlinks" default:"true"`        // If False, a link at name is replaced by a file.
 	Extra          *value.Map `arg:"**"`                                    // Further template variables.
-	windowsAccess
+	access.Salt
 	_ struct{} `unsupported:"attrs,selinux,signature,source_hash_sig,signed_by_any,signed_by_all,keyring,gnupghome,sig_backend,new_check_cmd"`
 	_ struct{} `unsupported:"new_file_diff,ignore_ordering,ignore_whitespace,ignore_comment_characters"`
 }
@@ -75,7 +78,7 @@ func (s Managed) Plan(ctx context.Context, env states.Env) (states.Plan, error) 
 	if err := p.refuseUnlessReplaceable(); err != nil {
 		return states.Plan{}, err
 	}
-	if p.attributes, err = s.Attributes(ctx, env.Host, s.Mode.given()); err != nil {
+	if p.attributes, err = s.attributesWith(ctx, env.Host, s.Mode.given(), s.Salt, security.File); err != nil {
 		return states.Plan{}, err
 	}
 	p.parents = searchable(p.attributes, s.DirMode)
@@ -95,12 +98,12 @@ func (s *Managed) check() error {
 		return errors.New("'source' cannot be used in combination with 'contents', 'contents_pillar', or 'contents_grains'")
 	case inline > 0 && s.Mode.isKeep():
 		return errors.New("'mode: keep' cannot be used in combination with 'contents', 'contents_pillar', or 'contents_grains'")
-	case strings.HasSuffix(s.Name, "/"):
+	case strings.HasSuffix(filepath.ToSlash(s.Name), "/"):
 		return fmt.Errorf("Specified file %s ends in a slash, so it names a directory", s.Name)
 	case inline > 1:
 		return errors.New("Only one of 'contents', 'contents_pillar', and 'contents_grains' is permitted")
 	}
-	return s.windowsAccess.check()
+	return nil
 }
 
 func (s *Managed) update(ctx context.Context, env states.Env, p *placement) (update, error) {

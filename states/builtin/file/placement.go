@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"time"
 
@@ -83,13 +82,19 @@ func (u update) plan(name string) states.Plan {
 	return plan
 }
 
+// describe adds to changes how the attributes differ from those that the file had before.
+func (p *placement) describe(changes *value.Map, before files.Info) *value.Map {
+	differing := p.attributes.Differing(before)
+	p.owner.describe(changes, differing).Update(differing.AccessChanges(before))
+	return changes
+}
+
 // keepContent corrects only the owner and mode.
 func (p *placement) keepContent() update {
-	differing := p.attributes.Differing(p.info)
-	if differing.IsZero() {
+	if p.attributes.Differing(p.info).IsZero() {
 		return update{}
 	}
-	return update{described: p.owner.describe(value.NewMap(3), differing), change: files.Set(p.path, p.keepingMode())}
+	return update{described: p.describe(value.NewMap(3), p.info), change: files.Set(p.path, p.keepingMode())}
 }
 
 // keepingMode restates the file's mode, since a change of owner clears setuid and setgid.
@@ -130,7 +135,7 @@ func (p *placement) put(ctx context.Context, h host.Reader, content files.Conten
 		p.attributes = privateIfSecret(p.secrets, content.InMemory(), p.attributes)
 	}
 	return update{
-		described: p.owner.describe(value.MapOf("diff", diff), p.attributes.Differing(before)),
+		described: p.describe(value.MapOf("diff", diff), before),
 		change:    files.Sequence(append(changes, files.Put(p.path, content, p.attributes))...),
 	}, nil
 }
@@ -141,16 +146,18 @@ func (p *placement) create(h host.Reader, content files.Content) (_ update, err 
 	if !p.parentExpected {
 		parents, err = parentsOf(h, p.path, p.makedirs, p.parents)
 	}
+	described := p.describe(value.MapOf("diff", "New file"), ownFile())
+	described.Update(p.attributes.NewAccessChanges(h, p.info.Securable(p.path)))
 	return update{
-		described: p.owner.describe(value.MapOf("diff", "New file"), p.attributes.Differing(ownFile())),
+		described: described,
 		preview:   value.MapOf("newfile", p.path),
 		change:    files.Sequence(p.vetting.of(content, p.attributes), parents, files.Put(p.path, content, p.attributes)),
 	}, err
 }
 
-// privateIfSecret keeps a new file that holds a marked secret to its owner, unless the state gives a mode.
+// privateIfSecret keeps a new file that holds a marked secret to its owner, unless the state gives a mode or an ACL.
 func privateIfSecret(secrets *secret.Set, content []byte, a files.Attributes) files.Attributes {
-	if a.Mode == nil && secrets.Highest() >= secret.Marked && secrets.In(string(content)) >= secret.Marked {
+	if !a.SaysWhoMayRead() && secrets.Highest() >= secret.Marked && secrets.In(string(content)) >= secret.Marked {
 		a.Mode = new(os.FileMode(0o600))
 	}
 	return a
@@ -176,7 +183,7 @@ func (p *placement) backup(h host.Reader) files.Change {
 	now := time.Now()
 	stamp := fmt.Sprintf("_%s_%06d_%d", now.Format("Mon_Jan_02_15:04:05"), now.Nanosecond()/1000, now.Year())
 	name := p.path + stamp
-	if runtime.GOOS == "windows" {
+	if onWindows {
 		name = strings.ReplaceAll(name, ":", "_")
 	}
 	kept := filepath.Join(p.backups, name)
@@ -198,6 +205,7 @@ func (v Vetting) of(content files.Content, a files.Attributes) files.Change {
 	if len(v.CheckCmd) == 0 {
 		return change
 	}
+	a.Access = nil // It is meant for another folder, and would inherit from this one.
 	change.Apply = func(ctx context.Context, w host.Writer) error {
 		candidate := filepath.Join(cmp.Or(v.TmpDir, os.TempDir()), "natron-check-"+rand.Text()+v.TmpExt)
 		if err := files.Write(ctx, w, candidate, content, a.Or(files.Attributes{Mode: new(os.FileMode(0o600))})); err != nil {
@@ -210,8 +218,8 @@ func (v Vetting) of(content files.Content, a files.Attributes) files.Change {
 
 func (v Vetting) run(ctx context.Context, w host.Writer, candidate string) error {
 	quoted := "'" + strings.ReplaceAll(candidate, "'", `'\''`) + "'"
-	if runtime.GOOS == "windows" {
-		quoted = `"` + candidate + `"`
+	if onWindows {
+		quoted = command.QuoteForCmd(candidate)
 	}
 	for _, line := range v.CheckCmd {
 		if line = strings.TrimSpace(line); line == "" {

@@ -2,7 +2,6 @@ package file
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"maps"
 	"path"
@@ -48,7 +47,7 @@ func (s Recurse) Preview(ctx context.Context, env states.Env) (all []states.Writ
 		return nil, errRecurseMode
 	}
 	l, err := s.list(ctx, env.Scope)
-	if err = errors.Join(err, s.check()); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	var problems diag.List

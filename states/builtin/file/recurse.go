@@ -13,10 +13,12 @@ import (
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host/files"
+	"github.com/natron-cm/natron/internal/host/windows/security"
 	"github.com/natron-cm/natron/internal/tree"
 	"github.com/natron-cm/natron/internal/tree/source"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
+	"github.com/natron-cm/natron/states/builtin/windows/access"
 )
 
 // Recurse makes sure that a folder holds the files of a folder in the tree.
@@ -41,7 +43,7 @@ type Recurse struct {
 	Backup         Suffix     `arg:"backup"`                                // With minion, replaced files are kept in the cache folder.
 	ShowChanges    bool       `arg:"show_changes|show_diff" default:"true"` // If False, no diffs are shown.
 	Extra          *value.Map `arg:"**"`                                    // Further template variables.
-	windowsAccess
+	access.Salt
 	_ struct{} `inert:"keep_source,sym_mode,makedirs" unsupported:"selinux"`
 }
 
@@ -60,10 +62,10 @@ type listing struct {
 
 func (l listing) keep(top string, keep map[string]bool) {
 	for name := range l.leaves {
-		keep[filepath.Join(top, name)] = true
+		keep[files.Key(filepath.Join(top, name))] = true
 	}
 	for name := range l.folders {
-		if folder := filepath.Join(top, name); !keep[folder] {
+		if folder := files.Key(filepath.Join(top, name)); !keep[folder] {
 			keep[folder] = false
 		}
 	}
@@ -152,11 +154,11 @@ func (s *Recurse) leafSpec(path string) source.Spec {
 // recursion is one planning of a Recurse.
 type recursion struct {
 	*Recurse
-	env                  states.Env
-	top                  string
-	forFolders, forFiles files.Attributes
-	common               placement       // What all the files share.
-	fresh                map[string]bool // Folders that are yet to be made, and so are empty.
+	env                          states.Env
+	top                          string
+	forTop, forFolders, forFiles files.Attributes
+	common                       placement       // What all the files share.
+	fresh                        map[string]bool // Folders that are yet to be made, and so are empty.
 }
 
 // Plan implements states.State.
@@ -168,15 +170,19 @@ func (s Recurse) Plan(ctx context.Context, env states.Env) (plan states.Plan, er
 	if r.top, err = Path(ctx, env.Host, s.Name); err != nil {
 		return plan, err
 	}
-	if r.forFiles, err = s.Attributes(ctx, env.Host, s.FileMode.given()); err != nil {
+	if r.forFiles, err = s.attributesWith(ctx, env.Host, s.FileMode.given(), s.Salt, security.Folder); err != nil {
 		return plan, err
 	}
-	r.forFolders = r.forFiles
-	r.forFolders.Mode = fileMode(s.DirMode)
+	r.forTop = r.forFiles
+	r.forTop.Mode = fileMode(s.DirMode)
+	r.forFolders, r.forFiles = inheriting(r.forTop), inheriting(r.forFiles)
 	r.common = placement{secrets: env.Secrets, owner: s.Owner, attributes: r.forFiles, showChanges: s.ShowChanges, vetting: s.Vetting}
 	plan.Warnings = r.common.keepBackups(env, s.Backup)
 	l, err := s.list(ctx, env.Scope)
-	if err = errors.Join(err, s.check()); err != nil {
+	if err == nil {
+		err = l.checkNames()
+	}
+	if err != nil {
 		return plan, err
 	}
 	plan.Comment, plan.Pending = "Recursively updated "+r.top, "The directory "+r.top+" is set to be updated"
@@ -226,13 +232,17 @@ func (r *recursion) folderUpdate(folder string) (update, error) {
 	if err != nil {
 		return update{}, err
 	}
+	a := r.forFolders
+	if folder == r.top {
+		a = r.forTop
+	}
 	if t.info.IsDir() {
 		if t.path != folder { // As with file.directory, what a link leads to keeps its owner and mode.
 			return update{}, nil
 		}
-		return (&placement{target: t, owner: r.Owner, attributes: r.forFolders}).keepContent(), nil
+		return (&placement{target: t, owner: r.Owner, attributes: a}).keepContent(), nil
 	}
-	create := files.MkdirAll(folder, r.forFolders)
+	create := files.MkdirAll(folder, a)
 	if t.found || t.path != folder {
 		if !r.Clean || folder == r.top {
 			return update{}, fmt.Errorf("The path %s exists and is not a directory", folder)

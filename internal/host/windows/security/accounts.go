@@ -111,7 +111,7 @@ func Lookup(h host.Reader, name string) (SID, error) {
 	sid, err := ParseSID(name)
 	switch {
 	case err != nil:
-		sid, err = lookupLocalized(name)
+		sid, err = lookupLocalized(backendOf(h), name)
 	case !strings.HasPrefix(string(sid), "S-1-15-") && Name(h, sid) == string(sid): // Apps and capabilities have no names.
 		sid = ""
 	}
@@ -125,7 +125,7 @@ func Lookup(h host.Reader, name string) (SID, error) {
 }
 
 // lookupLocalized returns no SID, and no error, if there is no such account.
-func lookupLocalized(name string) (SID, error) {
+func lookupLocalized(b Backend, name string) (SID, error) {
 	domain, short, qualified := strings.Cut(name, `\`)
 	if !qualified {
 		domain, short = ".", name
@@ -133,15 +133,15 @@ func lookupLocalized(name string) (SID, error) {
 	if short == "" {
 		return "", nil
 	}
-	sid, err := accountSID(name)
+	sid, err := b.AccountSID(name)
 	id, isRelative := relativeID(short)
 	if sid != "" || err != nil || !isRelative || !qualified && id > 501 {
 		return sid, err
 	}
-	if sid, err = domainSID(domain); sid == "" {
+	if sid, err = b.DomainSID(domain); sid == "" {
 		return "", err
 	}
-	if sid = SID(fmt.Sprintf("%s-%d", sid, id)); accountName(sid) == "" {
+	if sid = SID(fmt.Sprintf("%s-%d", sid, id)); b.AccountName(sid) == "" {
 		return "", nil
 	}
 	return sid, nil
@@ -155,7 +155,7 @@ func Name(h host.Reader, sid SID) string {
 	if name, found := forecastOf(h).names[sid]; found {
 		return name
 	}
-	if name := accountName(sid); name != "" {
+	if name := backendOf(h).AccountName(sid); name != "" {
 		return name
 	}
 	return string(sid)

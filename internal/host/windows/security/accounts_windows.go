@@ -24,20 +24,20 @@ func lookupName(name string) (sid SID, isDomain bool, err error) {
 	return sid, use == windows.SidTypeDomain, err
 }
 
-func accountSID(name string) (SID, error) {
+func (native) AccountSID(name string) (SID, error) {
 	if short, isLocal := strings.CutPrefix(name, `.\`); isLocal {
 		name = computerName() + `\` + short
 	}
 	sid, isDomain, err := lookupName(name)
 	if isDomain && !strings.Contains(name, `\`) { // A user may have the computer's name.
-		return accountSID(`.\` + name)
+		return native{}.AccountSID(`.\` + name)
 	} else if isDomain {
 		return "", nil
 	}
 	return sid, err
 }
 
-func domainSID(name string) (SID, error) {
+func (native) DomainSID(name string) (SID, error) {
 	if name == "." {
 		name = computerName()
 	}
@@ -51,7 +51,7 @@ func domainSID(name string) (SID, error) {
 // Win32 returns the SID as Windows' calls take it.
 func (s SID) Win32() (*windows.SID, error) { return windows.StringToSid(string(s)) }
 
-func accountName(sid SID) string {
+func (native) AccountName(sid SID) string {
 	raw, err := sid.Win32()
 	if err != nil {
 		return ""

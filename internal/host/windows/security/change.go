@@ -30,21 +30,21 @@ func PlanNew(h host.Reader, o Object, p Policy) (Change, error) {
 		if asked != o {
 			return nearest(h, asked, parts)
 		}
-		parent, found := o.parent()
+		parent, found := o.Parent()
 		if !found {
 			return Descriptor{DACL: &ACL{}}, nil
 		}
 		above, err := nearest(h, parent, parts)
-		return Descriptor{DACL: &ACL{}}.inheritingFrom(above, o.Kind), err
+		return Descriptor{DACL: &ACL{}}.InheritingFrom(above, o.Kind), err
 	})
 }
 
 // nearest reads a container, or works out what it would inherit if it were made.
 func nearest(h host.Reader, o Object, parts Parts) (Descriptor, error) {
 	d, err := Read(h, o, parts)
-	if parent, found := o.parent(); found && host.IsAbsent(err) {
+	if parent, found := o.Parent(); found && host.IsAbsent(err) {
 		above, err := nearest(h, parent, parts)
-		return Descriptor{}.inheritingFrom(above, o.Kind), err
+		return Descriptor{}.InheritingFrom(above, o.Kind), err
 	}
 	return d, err
 }
@@ -54,9 +54,9 @@ func nearest(h host.Reader, o Object, parts Parts) (Descriptor, error) {
 func PlanBelow(h host.Reader, parent Change, o Object, p Policy) (Change, error) {
 	have, err := Read(h, o, p.Parts()|OwnerPart|GroupPart)
 	after := p.Apply(o.Kind, have, parent.After)
-	if lists := p.Parts() & (DACLPart | SACLPart); have.inheritingFrom(parent.After, o.Kind).Differing(after) == 0 &&
+	if have.InheritingFrom(parent.After, o.Kind).Differing(after) == 0 &&
 		p.Apply(o.Kind, have, parent.Before).Differing(have) == 0 {
-		return Change{o, have, have.with(after, lists), Policy{}}, err
+		return Change{o, have, after, Policy{}}, err
 	}
 	return Change{o, have, after, p}, err
 }
@@ -68,7 +68,7 @@ func (p Policy) plan(o Object, read func(Object, Parts) (Descriptor, error)) (Ch
 	}
 	have, err := read(o, parts)
 	var above Descriptor
-	if parent, found := o.parent(); err == nil && found && p.needsParent(have) {
+	if parent, found := o.Parent(); err == nil && found && p.needsParent(have) {
 		above, err = read(parent, parts)
 	}
 	if err != nil {
@@ -81,7 +81,9 @@ func (p Policy) plan(o Object, read func(Object, Parts) (Descriptor, error)) (Ch
 func (c Change) IsZero() bool { return c.policy.Parts() == 0 || c.Before.Differing(c.After) == 0 }
 
 // Apply reads the descriptor again, so that what has changed since the plan is kept, and writes what differs.
-func (c Change) Apply(context.Context, host.Writer) error { return Enforce(c.Object, c.policy) }
+func (c Change) Apply(_ context.Context, w host.Writer) error {
+	return enforce(backendOf(w.Reader), c.Object, c.policy)
+}
 
 // Foresee records the change in a dry run.
 func (c Change) Foresee(h host.Reader) { ForeseeWrite(h, c.Object, c.written()) }
@@ -89,18 +91,17 @@ func (c Change) Foresee(h host.Reader) { ForeseeWrite(h, c.Object, c.written()) 
 // written is the parts that differ.
 func (c Change) written() Descriptor { return c.After.Only(c.Before.Differing(c.After)) }
 
-// Enforce makes an object follow a policy now.
-func Enforce(o Object, p Policy) error {
-	c, err := p.plan(o, readObject)
+func enforce(b Backend, o Object, p Policy) error {
+	c, err := p.plan(o, b.ReadSecurity)
 	if err != nil {
 		return fmt.Errorf("reading the security of the %s: %w", o, err)
 	}
-	return write(o, c.written())
+	return write(b, o, c.written())
 }
 
 // Entries returns those that the change adds to the DACL, and those that it removes.
 func (c Change) Entries() (added, removed []Entry) {
-	before, after := c.Before.DACL.spelledOut(c.Object.Kind).Entries, c.After.DACL.spelledOut(c.Object.Kind).Entries
+	before, after := c.Before.DACL.SpelledOut(c.Object.Kind).Entries, c.After.DACL.SpelledOut(c.Object.Kind).Entries
 	return without(after, before), without(before, after)
 }
 
@@ -125,14 +126,15 @@ func (c Change) Describe(h host.Reader) *value.Map {
 			changes.Set(prefix+"order", "made canonical")
 		}
 	}
-	if c.Before.Owner != c.After.Owner {
-		differs("owner", Name(h, c.Before.Owner), Name(h, c.After.Owner))
+	account := func(key string, from, to SID) {
+		if from != to {
+			differs(key, Name(h, from), Name(h, to))
+		}
 	}
-	if c.Before.Group != c.After.Group {
-		differs("group", Name(h, c.Before.Group), Name(h, c.After.Group))
-	}
+	account("owner", c.Before.Owner, c.After.Owner)
+	account("group", c.Before.Group, c.After.Group)
 	differs("null_dacl", c.Before.DACL.isNull(), c.After.DACL.isNull())
-	list("", c.Before.DACL.spelledOut(k), c.After.DACL.spelledOut(k))
+	list("", c.Before.DACL.SpelledOut(k), c.After.DACL.SpelledOut(k))
 	list("audit_", c.Before.SACL.orNull(), c.After.SACL.orNull())
 	return changes
 }

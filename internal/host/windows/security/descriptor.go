@@ -119,8 +119,8 @@ func partsIf(owner, group, dacl, sacl bool) (parts Parts) {
 	return parts
 }
 
-// with takes the given parts from other.
-func (d Descriptor) with(other Descriptor, parts Parts) Descriptor {
+// With takes the given parts from other.
+func (d Descriptor) With(other Descriptor, parts Parts) Descriptor {
 	if parts&OwnerPart != 0 {
 		d.Owner = other.Owner
 	}
@@ -137,7 +137,7 @@ func (d Descriptor) with(other Descriptor, parts Parts) Descriptor {
 }
 
 // Only leaves out all other parts.
-func (d Descriptor) Only(parts Parts) Descriptor { return Descriptor{}.with(d, parts) }
+func (d Descriptor) Only(parts Parts) Descriptor { return Descriptor{}.With(d, parts) }
 
 // Differing returns the parts in which the two differ.
 func (d Descriptor) Differing(other Descriptor) Parts {

@@ -76,9 +76,9 @@ func (c Creation) make(o Object, create func(*uint16, *windows.SecurityAttribute
 // accounts than it will be. It is nil where the object is to inherit.
 func (c Creation) initialDACL(o Object) (*ACL, error) {
 	var d Descriptor
-	parent, _ := o.parent()
+	parent, _ := o.Parent()
 	if c.Like != "" {
-		original, err := readObject(Object{File, c.Like}, DACLPart)
+		original, err := native{}.ReadSecurity(Object{File, c.Like}, DACLPart)
 		if hasNoSecurity(err) {
 			err = nil
 		}
@@ -87,11 +87,11 @@ func (c Creation) initialDACL(o Object) (*ACL, error) {
 	d.DACL = &ACL{}
 	for i, p := range c.Policies {
 		if i == 0 && p.DACL.Inheritance == ProtectedCopy {
-			above, err := readObject(parent, DACLPart)
+			above, err := native{}.ReadSecurity(parent, DACLPart)
 			if err != nil {
 				return nil, err
 			}
-			d = d.inheritingFrom(above, o.Kind)
+			d = d.InheritingFrom(above, o.Kind)
 		}
 		d = p.Apply(o.Kind, d, Descriptor{})
 	}
@@ -114,7 +114,7 @@ func (c Creation) Impose(o Object) error {
 		}
 	}
 	for _, p := range c.Policies {
-		if err := Enforce(o, p); err != nil {
+		if err := enforce(native{}, o, p); err != nil {
 			return err
 		}
 	}
@@ -128,8 +128,8 @@ func copyDescriptor(from, to Object) error {
 	var err error
 	// Only an administrator sees the audit entries, and only so does a file server show them.
 	for _, parts = range []Parts{unprivileged | SACLPart | scopePart, unprivileged} {
-		if want, err = readObject(from, parts); err == nil {
-			have, err = readObject(to, parts)
+		if want, err = (native{}).ReadSecurity(from, parts); err == nil {
+			have, err = native{}.ReadSecurity(to, parts)
 		}
 		if !errors.Is(err, windows.ERROR_PRIVILEGE_NOT_HELD) && !errors.Is(err, windows.ERROR_ACCESS_DENIED) {
 			break
@@ -169,40 +169,14 @@ func setVerbatim(o Object, d Descriptor, parts Parts) error {
 	})
 }
 
-// MakePrivate makes a folder, with its parents, that only SYSTEM, Administrators and this process's
-// account can use. A folder that is there already is closed to all others, with what inherits from it.
-// It is refused if another account owns it, since that account chose what is in it.
-func MakePrivate(folder string) error {
-	folder, err := filepath.Abs(folder)
-	if err != nil {
-		return err
-	}
-	self, err := Self()
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(folder), 0o777); err != nil {
-		return err
-	}
-	private, o := Private(self), Object{Folder, folder}
-	if err := (Creation{Policies: []Policy{private}}).Mkdir(folder); !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	d, err := readObject(o, OwnerPart)
-	if err != nil {
-		return fmt.Errorf("reading the owner of %s: %w", folder, err)
-	}
-	if !IsTrusted(d.Owner) {
-		return fmt.Errorf("%s belongs to %s, who could have planted what is in it: remove it, or give it to Administrators", folder, d.Owner)
-	}
-	if info, err := os.Lstat(folder); err != nil || !info.IsDir() {
-		return errors.Join(fmt.Errorf("%s is a link or a file, not a folder", folder), err)
-	}
-	return Enforce(o, private)
-}
-
 // IsTrusted reports whether the account is this process's own, or one that can do all that it can.
 func IsTrusted(sid SID) bool {
 	self, err := Self()
 	return sid == System || sid == Administrators || sid == TrustedInstaller || err == nil && sid == self
+}
+
+// OwnerOf returns the owner of a file, folder or link on disk, or none if it cannot be read.
+func OwnerOf(path string) SID {
+	d, _ := native{}.ReadSecurity(Object{File, path}, OwnerPart)
+	return d.Owner
 }

@@ -42,7 +42,7 @@ func ForeseeNew(h host.Reader, o Object) {
 func ForeseeWrite(h host.Reader, o Object, d Descriptor) {
 	f := forecastOf(h)
 	r := f.objects[o.identity()]
-	r.written = r.written.with(d, d.Parts())
+	r.written = r.written.With(d, d.Parts())
 	f.record(o, r)
 }
 
@@ -64,14 +64,14 @@ func accountKey(name string) string {
 	return name
 }
 
-func (f *forecast) read(o Object, parts Parts) (d Descriptor, err error) {
+func (f *forecast) read(b Backend, o Object, parts Parts) (d Descriptor, err error) {
 	if len(f.objects) == 0 {
-		return readObject(o, parts)
+		return b.ReadSecurity(o, parts)
 	}
 	r := f.objects[o.identity()]
 	changedAbove, newAbove := f.above(o)
 	if !r.isNew {
-		d, err = readObject(o, parts|OwnerPart|GroupPart)
+		d, err = b.ReadSecurity(o, parts|OwnerPart|GroupPart)
 		// What is in a folder that would be moved into place is taken for new.
 		r.isNew = o.Kind.IsPath() && newAbove && errors.Is(err, fs.ErrNotExist)
 	}
@@ -81,17 +81,17 @@ func (f *forecast) read(o Object, parts Parts) (d Descriptor, err error) {
 	if err != nil {
 		return d, err
 	}
-	d = d.with(r.written, r.written.Parts())
-	if parent, found := o.parent(); found && (r.isNew || changedAbove) {
-		if above, err := f.read(parent, parts); err == nil { // A forecast does without a parent that it cannot read.
-			d = d.inheritingFrom(above, o.Kind)
+	d = d.With(r.written, r.written.Parts())
+	if parent, found := o.Parent(); found && (r.isNew || changedAbove) {
+		if above, err := f.read(b, parent, parts); err == nil { // A forecast does without a parent that it cannot read.
+			d = d.InheritingFrom(above, o.Kind)
 		}
 	}
 	return d, nil
 }
 
 func (f *forecast) above(o Object) (changed, isNew bool) {
-	for parent, found := o.parent(); found; parent, found = parent.parent() {
+	for parent, found := o.Parent(); found; parent, found = parent.Parent() {
 		r, recorded := f.objects[parent.identity()]
 		changed, isNew = changed || recorded, isNew || r.isNew
 	}

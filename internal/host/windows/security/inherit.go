@@ -42,8 +42,8 @@ func (e Entry) effectiveOn(k Kind, object Descriptor) Entry {
 	return e
 }
 
-// inheritingFrom gives d as Windows leaves it when it propagates the parent's lists.
-func (d Descriptor) inheritingFrom(parent Descriptor, k Kind) Descriptor {
+// InheritingFrom gives d as Windows leaves it when it propagates the parent's lists.
+func (d Descriptor) InheritingFrom(parent Descriptor, k Kind) Descriptor {
 	refresh := func(own, above *ACL) *ACL {
 		acl, inherited := own.orNull(), Inherit(above, k, d)
 		if acl.Protected || acl.Null && inherited == nil {
@@ -56,34 +56,53 @@ func (d Descriptor) inheritingFrom(parent Descriptor, k Kind) Descriptor {
 	return d
 }
 
-// reach is one thing that an entry decides: its rights for one account, on one class of object.
-type reach struct {
-	Entry        // With no mask, and one or none of the audit flags.
-	target Flags // ContainerInherit, ObjectInherit, or none for the object itself.
-	deep   bool  // Below the object's own children.
+// reach is a set of the objects that an entry applies to.
+type reach uint8
+
+const (
+	itself reach = 1 << iota
+	containers
+	deeperContainers
+	leaves
+	deeperLeaves
+)
+
+func (e Entry) reach(k Kind) (r reach) {
+	if e.Flags&InheritOnly == 0 {
+		r |= itself
+	}
+	if e.Flags&ContainerInherit != 0 && k.IsContainer() {
+		r |= containers | deeperContainers
+	}
+	if e.Flags&ObjectInherit != 0 && k == Folder {
+		r |= leaves | deeperLeaves
+	}
+	if e.Flags&NoPropagate != 0 {
+		r &^= deeperContainers | deeperLeaves
+	}
+	return r
+}
+
+// decision is one thing that entries decide: an account's rights of one type, on one class of object.
+type decision struct {
+	Type
+	SID
+	outcome Flags // For an audit.
+	target  reach
 }
 
 // coverage is what entries of the modelled types mean, however they are split up or merged.
-func coverage(entries []Entry, k Kind) map[reach]Mask {
-	covered := map[reach]Mask{}
+func coverage(entries []Entry, k Kind) map[decision]Mask {
+	covered := map[decision]Mask{}
 	for _, e := range entries {
-		if !e.Type.isModelled() || e.Mask == 0 {
-			continue
-		}
 		for _, outcome := range []Flags{0, OnSuccess, OnFailure} {
-			if (e.Type == Audit) != (outcome != 0) || e.Flags&outcome != outcome {
+			if !e.Type.isModelled() || e.Mask == 0 || (e.Type == Audit) != (outcome != 0) || e.Flags&outcome != outcome {
 				continue
 			}
-			cover := func(holds bool, target Flags, deep bool) {
-				if holds {
-					covered[reach{Entry{Type: e.Type, Flags: outcome, SID: e.SID}, target, deep}] |= k.Specific(e.Mask)
+			for target := itself; target <= deeperLeaves; target <<= 1 {
+				if e.reach(k)&target != 0 {
+					covered[decision{e.Type, e.SID, outcome, target}] |= k.Specific(e.Mask)
 				}
-			}
-			cover(e.Flags&InheritOnly == 0, 0, false)
-			for _, target := range []Flags{ContainerInherit, ObjectInherit} {
-				reaches := e.Flags&target != 0 && (k == Folder || k.IsKey() && target == ContainerInherit)
-				cover(reaches, target, false)
-				cover(reaches && e.Flags&NoPropagate == 0, target, true)
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -61,19 +62,36 @@ func (o Object) identity() Object {
 	return o
 }
 
-// parent returns what the object inherits from. A drive, a UNC path's share and a hive have nothing.
-func (o Object) parent() (Object, bool) {
-	name := strings.TrimRight(o.Name, `\`)
-	cut := strings.LastIndexByte(name, '\\')
-	if !o.Kind.Inherits() || cut < 0 || strings.HasPrefix(name, `\\`) && strings.Count(name, `\`) <= 3 {
-		return Object{}, false
+// Parent returns what the object inherits from. A drive, a UNC path's share and a hive have nothing.
+func (o Object) Parent() (Object, bool) {
+	if o.Kind.IsPath() {
+		folder := filepath.Dir(o.Name)
+		return Object{Folder, folder}, folder != o.Name
 	}
-	if o.Name = name[:cut]; o.Kind.IsPath() {
-		if o.Kind = Folder; strings.HasSuffix(o.Name, ":") {
-			o.Name += `\`
-		}
+	cut := strings.LastIndexByte(strings.TrimRight(o.Name, `\`), '\\')
+	return Object{o.Kind, o.Name[:max(cut, 0)]}, cut > 0
+}
+
+// Backend is all that is asked of Windows. A test's Runner stands in for it by being one.
+type Backend interface {
+	// ReadSecurity fails with fs.ErrNotExist for a missing object.
+	ReadSecurity(Object, Parts) (Descriptor, error)
+	WriteSecurity(Object, Descriptor) error
+	SubkeyNames(Object) ([]string, error)
+	// These three give nothing, and no error, for what is unknown. The domain "." is this computer.
+	AccountSID(name string) (SID, error)
+	DomainSID(name string) (SID, error)
+	AccountName(SID) string
+}
+
+// native is the Backend of the system that this runs on.
+type native struct{}
+
+func backendOf(h host.Reader) Backend {
+	if backend, ok := host.StandIn[Backend](h); ok {
+		return backend
 	}
-	return o, true
+	return native{}
 }
 
 // Read returns parts of an object's descriptor, as the earlier steps of a dry run would have left it.
@@ -83,7 +101,7 @@ func Read(h host.Reader, o Object, parts Parts) (Descriptor, error) {
 	if err != nil {
 		return Descriptor{}, err
 	}
-	d, err := forecastOf(h).read(o, parts)
+	d, err := forecastOf(h).read(backendOf(h), o, parts)
 	if errors.Is(err, fs.ErrNotExist) {
 		return d, host.Absentf("there is no %s", o)
 	} else if err != nil {
@@ -93,12 +111,12 @@ func Read(h host.Reader, o Object, parts Parts) (Descriptor, error) {
 }
 
 // Write sets the parts that d has. Windows then brings what inherits from the object up to date.
-func Write(_ host.Writer, o Object, d Descriptor) error { return write(o, d) }
+func Write(w host.Writer, o Object, d Descriptor) error { return write(backendOf(w.Reader), o, d) }
 
-func write(o Object, d Descriptor) error {
+func write(b Backend, o Object, d Descriptor) error {
 	err := o.Check()
 	if err == nil && d.Parts() != 0 {
-		err = writeObject(o, d)
+		err = b.WriteSecurity(o, d)
 	}
 	if err != nil {
 		return fmt.Errorf("setting the security of the %s: %w", o, err)
@@ -107,8 +125,8 @@ func write(o Object, d Descriptor) error {
 }
 
 // Subkeys lists the keys in a registry key, sorted. One that a dry run has only foreseen has none.
-func Subkeys(key Object) ([]Object, error) {
-	names, err := subkeyNames(key)
+func Subkeys(h host.Reader, key Object) ([]Object, error) {
+	names, err := backendOf(h).SubkeyNames(key)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("listing the %s: %w", key, err)
 	}

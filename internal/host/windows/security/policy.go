@@ -37,7 +37,7 @@ type Replacing uint8
 // What the present entries can replace.
 const (
 	Nothing     Replacing = iota
-	SameScope             // Those of the same type, account and flags.
+	SameScope             // Those of the same type and account that apply to nothing more.
 	SameAccount           // Those of the same type and account.
 	Everything
 )
@@ -124,9 +124,9 @@ func (r Rules) inheritsAnew(have *ACL) bool {
 
 // Apply returns the descriptor that follows the policy, and otherwise is have.
 func (p Policy) Apply(k Kind, have, parent Descriptor) Descriptor {
-	want := have.with(Descriptor{Owner: p.Owner, Group: p.Group}, p.Parts()&(OwnerPart|GroupPart))
+	want := have.With(Descriptor{Owner: p.Owner, Group: p.Group}, p.Parts()&(OwnerPart|GroupPart))
 	if p.Parts()&DACLPart != 0 {
-		start := have.DACL.spelledOut(k)
+		start := have.DACL.SpelledOut(k)
 		acl := p.DACL.apply(k, start, Inherit(parent.DACL, k, want), p.Writers)
 		if !acl.equal(&start) || start.Null && p.DACL.Replace == Everything {
 			want.DACL = &acl
@@ -140,8 +140,8 @@ func (p Policy) Apply(k Kind, have, parent Descriptor) Descriptor {
 	return want
 }
 
-// spelledOut gives a null DACL the entry that says what it means.
-func (a *ACL) spelledOut(k Kind) ACL {
+// SpelledOut gives a null DACL the entry that says what it means.
+func (a *ACL) SpelledOut(k Kind) ACL {
 	acl := a.orNull()
 	if acl.Null {
 		acl.Entries = []Entry{{Type: Allow, Mask: k.FullControl(), SID: Everyone}}
@@ -219,28 +219,28 @@ func (r Rules) Wanted(k Kind) (entries []Entry) {
 // merge puts the wanted entries in place of those that they replace. An account whose entries already
 // mean the same, though they are split up another way, keeps them.
 func (r Rules) merge(k Kind, explicit []Entry) []Entry {
-	class := func(e Entry) Entry {
-		if r.Replace == SameScope {
-			return Entry{Type: e.Type, SID: e.SID, Flags: e.Flags}
-		}
-		return Entry{Type: e.Type, SID: e.SID}
-	}
+	class := func(e Entry) Entry { return Entry{Type: e.Type, SID: e.SID} }
 	wanted := r.Wanted(k)
-	wantedBy, heldBy, held := map[Entry][]Entry{}, map[Entry][]Entry{}, map[Entry]bool{}
+	wantedBy, replacedBy, held := map[Entry][]Entry{}, map[Entry][]Entry{}, map[Entry]bool{}
 	for _, e := range wanted {
 		wantedBy[class(e)] = append(wantedBy[class(e)], e)
 	}
+	isReplaced := func(e Entry) bool {
+		return e.Type.isModelled() && (r.Replace == Everything || slices.ContainsFunc(wantedBy[class(e)], func(w Entry) bool {
+			return r.Replace == SameAccount || r.Replace == SameScope && e.reach(k)&^w.reach(k) == 0
+		}))
+	}
 	for _, e := range explicit {
-		heldBy[class(e)], held[e] = append(heldBy[class(e)], e), true
+		if held[e] = true; isReplaced(e) {
+			replacedBy[class(e)] = append(replacedBy[class(e)], e)
+		}
 	}
 	settled := map[Entry]bool{}
 	for c, entries := range wantedBy {
-		settled[c] = equivalent(heldBy[c], entries, k)
+		settled[c] = equivalent(replacedBy[c], entries, k)
 	}
 	kept := filter(explicit, func(e Entry) bool {
-		replacements := wantedBy[class(e)]
-		isReplaced := r.Replace == Everything || r.Replace != Nothing && replacements != nil
-		return !e.Type.isModelled() || !isReplaced || settled[class(e)] || slices.Contains(replacements, e)
+		return !isReplaced(e) || settled[class(e)] || slices.Contains(wantedBy[class(e)], e)
 	})
 	return append(kept, filter(wanted, func(e Entry) bool { return !held[e] && !settled[class(e)] })...)
 }
@@ -254,7 +254,7 @@ func (p Policy) Breaches(k Kind, d Descriptor) []Entry {
 				slices.ContainsFunc(r.Absent, func(pattern Pattern) bool { return pattern.Matches(e, k) })
 		})
 	}
-	return append(forbidden(p.DACL, d.DACL.spelledOut(k).Entries), forbidden(p.SACL, d.SACL.orNull().Entries)...)
+	return append(forbidden(p.DACL, d.DACL.SpelledOut(k).Entries), forbidden(p.SACL, d.SACL.orNull().Entries)...)
 }
 
 // OwnerBreaches reports whether the owner is not among the writers, and yet may change the DACL,

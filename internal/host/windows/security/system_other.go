@@ -6,16 +6,16 @@ import "errors"
 
 var errNotWindows = errors.New("only Windows has security descriptors")
 
-func readObject(Object, Parts) (Descriptor, error) { return Descriptor{}, errNotWindows }
+func (native) ReadSecurity(Object, Parts) (Descriptor, error) { return Descriptor{}, errNotWindows }
 
-func writeObject(Object, Descriptor) error { return errNotWindows }
+func (native) WriteSecurity(Object, Descriptor) error { return errNotWindows }
 
-func subkeyNames(Object) ([]string, error) { return nil, errNotWindows }
+func (native) SubkeyNames(Object) ([]string, error) { return nil, errNotWindows }
 
-func accountSID(string) (SID, error) { return "", nil }
+func (native) AccountSID(string) (SID, error) { return "", nil }
 
-func domainSID(string) (SID, error) { return "", nil }
+func (native) DomainSID(string) (SID, error) { return "", nil }
 
-func accountName(SID) string { return "" }
+func (native) AccountName(SID) string { return "" }
 
 func computerName() string { return "" }

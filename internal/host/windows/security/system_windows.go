@@ -108,7 +108,7 @@ func withKey(o Object, access uint32, do func(registry.Key) error) error {
 	return errors.Join(do(registry.Key(key)), windows.RegCloseKey(key))
 }
 
-func subkeyNames(o Object) (names []string, err error) {
+func (native) SubkeyNames(o Object) (names []string, err error) {
 	err = withKey(o, registry.ENUMERATE_SUB_KEYS, func(key registry.Key) (err error) {
 		names, err = key.ReadSubKeyNames(0)
 		return err
@@ -116,7 +116,7 @@ func subkeyNames(o Object) (names []string, err error) {
 	return names, err
 }
 
-func readObject(o Object, parts Parts) (Descriptor, error) {
+func (native) ReadSecurity(o Object, parts Parts) (Descriptor, error) {
 	var raw *windows.SECURITY_DESCRIPTOR
 	err := Privileged(func() (err error) {
 		if !o.Kind.Inherits() {
@@ -138,7 +138,7 @@ func readObject(o Object, parts Parts) (Descriptor, error) {
 	return FromWin32(raw)
 }
 
-func writeObject(o Object, d Descriptor) error {
+func (native) WriteSecurity(o Object, d Descriptor) error {
 	return Privileged(func() error {
 		err := setInfo(o, d)
 		if errors.Is(err, windows.ERROR_ACCESS_DENIED) && d.Owner != "" && d.Parts() != OwnerPart {
