@@ -217,9 +217,9 @@ func (v Vetting) of(content files.Content, a files.Attributes) files.Change {
 }
 
 func (v Vetting) run(ctx context.Context, w host.Writer, candidate string) error {
-	quoted := "'" + strings.ReplaceAll(candidate, "'", `'\''`) + "'"
-	if onWindows {
-		quoted = command.QuoteForCmd(candidate)
+	quoted, err := quoteForShell(candidate)
+	if err != nil {
+		return err
 	}
 	for _, line := range v.CheckCmd {
 		if line = strings.TrimSpace(line); line == "" {

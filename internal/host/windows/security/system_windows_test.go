@@ -16,7 +16,7 @@ func TestSDDLAgreesWithWindows(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		d := anyDescriptor(t, Allow, Deny)
 		d.DACL.Null, d.SACL.Null = false, false
-		if wintest.UnderWine() { // Its parser takes the flags of a SACL for those of the DACL.
+		if wintest.UnderWine() { // It confuses the flags of a SACL with those of the DACL, both ways.
 			d.SACL.Protected, d.SACL.AutoInherited = false, false
 		}
 		raw, err := windows.SecurityDescriptorFromString(d.String())
@@ -29,7 +29,11 @@ func TestSDDLAgreesWithWindows(t *testing.T) {
 		if raw, err = d.Win32(); err != nil || !raw.IsValid() {
 			t.Fatalf("Windows refuses the bytes of %s: %v", d, err)
 		}
-		if read, err := ParseSDDL(raw.String()); err != nil || read.String() != d.String() {
+		read, err := ParseSDDL(raw.String())
+		if err == nil && wintest.UnderWine() {
+			read.SACL.Protected, read.SACL.AutoInherited = false, false
+		}
+		if err != nil || read.String() != d.String() {
 			t.Fatalf("Windows writes %s as %s: %v", d, raw, err)
 		}
 	})

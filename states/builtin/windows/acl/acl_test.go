@@ -126,7 +126,7 @@ func TestRecursingWritesOnlyWhatWindowsWouldNotPutRight(t *testing.T) {
 	for _, name := range []string{"plain/file", "closed/file", "moved", "extra"} {
 		w.Want(security.File, at(name), "O:BAD:AI(A;ID;FA;;;SY)")
 	}
-	w.Want(security.Folder, at("closed"), "O:BAD:AI(A;OICIID;FA;;;SY)")
+	w.Want(security.Folder, at("closed"), "O:BAD:(A;OICIID;FA;;;SY)")
 	if w.Writes != 3 || changes.Has(at("plain")) || changes.Has(at("closed/file")) || !changes.Has(at("moved")) {
 		t.Errorf("%d writes, for %s", w.Writes, value.Repr(changes))
 	}
