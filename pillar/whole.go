@@ -34,22 +34,31 @@ type consulted struct {
 	answers [sha256.Size]byte
 }
 
-// Encoded is Compile for a request with a Cache and no Visit, and gives the pillar as value.Encode does.
-// If all that the host's last pillar was made from is as it was, nothing is rendered or merged.
+func (r Request) sum(grains, trusted *value.Map) ([sha256.Size]byte, error) {
+	described, err := value.AppendEncoded(make([]byte, 0, 4<<10), value.NewList(
+		r.Pillarenv, r.Saltenv, r.PinID, r.External != nil, r.Reads != nil, r.Classifier.Clone(), r.Override.Clone(), grains, trusted.Clone()))
+	return sha256.Sum256(described), err
+}
+
+// Recall returns what Encoded gave for a host, if all that it was made from is as it was.
+func Recall(ctx context.Context, id string, grains, trusted *value.Map, request Request) (encoded []byte, ok bool) {
+	sum, err := request.sum(grains, trusted)
+	kept := request.Cache.wholes.get(id, sum)
+	if err != nil || kept == nil || !kept.holds(ctx, [2]tree.Environments{request.Trees, request.External}) {
+		return nil, false
+	}
+	request.Reads.add(kept.reads...)
+	encoded, err = s2.Decode(nil, kept.compressed)
+	return encoded, err == nil
+}
+
+// Encoded is Compile for a request with a Cache. It gives the pillar as value.Encode does, and keeps that for Recall.
 func Encoded(ctx context.Context, s *call.Scope, request Request) ([]byte, error) {
-	described, err := value.Encode(value.NewList(
-		request.Pillarenv, request.Saltenv, request.PinID, request.External != nil, request.Reads != nil,
-		request.Classifier.Clone(), request.Override.Clone(), s.Grains, s.Trusted.Clone()))
+	sum, err := request.sum(s.Grains, s.Trusted)
 	if err != nil {
 		return nil, err
 	}
-	w := &whole{request: sha256.Sum256(described)}
-	sources := [2]tree.Environments{request.Trees, request.External}
-	if kept := request.Cache.wholes.get(s.Config.ID, w.request); kept != nil && kept.holds(ctx, sources) {
-		request.Reads.add(kept.reads...)
-		return s2.Decode(nil, kept.compressed)
-	}
-
+	w, sources := &whole{request: sum}, [2]tree.Environments{request.Trees, request.External}
 	c := &compiler{Request: request, scope: s, whole: &attempt{}}
 	recorders := [2]*recorder{{seen: map[input]string{}}, {seen: map[input]string{}}}
 	if c.Trees = (recordedTrees{c.Trees, recorders[0]}); c.External != nil {

@@ -9,11 +9,15 @@ import (
 	"github.com/natron-cm/natron/internal/value"
 )
 
-// encoded is compile, by way of Encoded.
+// encoded is compile, by way of Recall and Encoded.
 func (f *fixture) encoded(id string, extra ...value.Value) string {
-	data, err := Encoded(f.t.Context(), f.host(id, extra...), f.Request)
-	if err != nil {
-		return err.Error()
+	s := f.host(id, extra...)
+	data, ok := Recall(f.t.Context(), id, s.Grains, s.Trusted, f.Request)
+	if !ok {
+		var err error
+		if data, err = Encoded(f.t.Context(), s, f.Request); err != nil {
+			return err.Error()
+		}
 	}
 	decoded, err := value.Decode(data)
 	if err != nil {
@@ -57,6 +61,10 @@ func TestAHostsOwnRendersAreKeptOnlyIfItsWholePillarCannotBe(t *testing.T) {
 		f.Cache = &Cache{}
 		for i := range 10 {
 			f.encoded("h" + strconv.Itoa(i%5))
+		}
+		s := f.host("h0")
+		if _, recalled := Recall(t.Context(), "h0", s.Grains, s.Trusted, f.Request); recalled != (b == "1") {
+			t.Errorf("with %s: recalled is %t", b, recalled)
 		}
 		if got := fmt.Sprintf("%d wholes, %d renders", len(f.Cache.wholes.byHost), len(f.Cache.young.results)); got != want {
 			t.Errorf("with %s: got %s, want %s", b, got, want)

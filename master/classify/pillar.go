@@ -81,6 +81,14 @@ func (r Round) compile(ctx context.Context, p *Placed, grains *value.Map) (c com
 	if len(p.Grains.platform)+len(p.Grains.others) > 0 {
 		c.reads = &pillar.Reads{}
 	}
+	request := pillar.Request{
+		Trees: r.trees, External: git.trees, Cache: &r.rendered, PinID: true, Reads: c.reads,
+		Pillarenv: p.chosen.Pillarenv, Saltenv: p.chosen.Saltenv, Classifier: p.parameters,
+	}
+	if data, ok := pillar.Recall(ctx, p.ID, grains, p.Trusted, request); ok {
+		c.data = data
+		return c
+	}
 	// The base environment alone, so that no host can choose which code the master runs.
 	plugins := plugin.Open(ctx, plugin.Options{Trees: tree.Local(r.roots.Files(ctx).Roots), Environment: "base", Beside: true})
 	defer plugins.Close()
@@ -92,10 +100,7 @@ func (r Round) compile(ctx context.Context, p *Placed, grains *value.Map) (c com
 	if r.Uplink != nil {
 		scope.Uplink = r.Uplink(p.ID)
 	}
-	data, err := pillar.Encoded(ctx, scope, pillar.Request{
-		Trees: r.trees, External: git.trees, Cache: &r.rendered, PinID: true, Reads: c.reads,
-		Pillarenv: p.chosen.Pillarenv, Saltenv: p.chosen.Saltenv, Classifier: p.parameters,
-	})
+	data, err := pillar.Encoded(ctx, scope, request)
 	var masked diag.List
 	for _, problem := range diag.From(err) {
 		masked = append(masked, &diag.Diagnostic{Message: scope.Secrets.Text(problem.Error())})

@@ -2,6 +2,7 @@
 package history
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"iter"
@@ -50,6 +51,7 @@ type Entry struct {
 	At        int64      `cbor:"5,keyasint,omitempty"` // The event's time, in Unix milliseconds.
 	Spool     string     `cbor:"6,keyasint,omitempty"` // Of the daemon that the job was sent to.
 	Cancelled bool       `cbor:"7,keyasint,omitempty"`
+	Crowded   bool       `cbor:"-"` // Many more of the job's events are about to come, and may share its sync.
 }
 
 // An id is a time, so its first digits make a topic. A lookup then reads only its neighbours,
@@ -102,25 +104,75 @@ func (s *Store) Add(entry Entry, done func(error)) error {
 	s.unsaved.Add(int64(len(data)))
 	if entry.Start != nil {
 		return s.entries.Append(startTopic(entry.ID), data, done)
+	} else if entry.Crowded {
+		return s.entries.AppendLazily(eventTopic(entry.ID), data, done)
 	}
 	return s.entries.Append(eventTopic(entry.ID), data, done)
 }
 
 func (s *Store) read(ctx context.Context, pattern string, after uint64) iter.Seq2[Entry, error] {
+	return s.readHolding(ctx, pattern, after, "")
+}
+
+// readHolding passes over the entries that do not have an id in them, which is far cheaper than to decode them.
+func (s *Store) readHolding(ctx context.Context, pattern string, after uint64, id string) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
+		wanted := []byte(id)
 		for data, err := range s.entries.Read(ctx, pattern, after) {
-			var entry Entry
-			if err == nil {
-				entry, err = wire.Unmarshal[Entry](data)
+			if err != nil {
+				yield(Entry{}, err)
+				return
+			} else if !bytes.Contains(data, wanted) {
+				continue
 			}
-			if err == nil {
-				err = checkVersion(entry.Version)
-			}
-			if !yield(entry, err) || err != nil {
+			if entry, err := decode(data); !yield(entry, err) || err != nil {
 				return
 			}
 		}
 	}
+}
+
+func decode(data []byte) (Entry, error) {
+	entry, err := wire.Unmarshal[Entry](data)
+	if err == nil {
+		err = checkVersion(entry.Version)
+	}
+	return entry, err
+}
+
+// Newest gives the jobs from one time until another, newest first. A zero time is no bound. It reads only as far back as it is asked to.
+func (s *Store) Newest(ctx context.Context, from, until time.Time) iter.Seq2[*Job, error] {
+	first, last := IDAt(from), IDAt(until)
+	if until.IsZero() {
+		last = strings.Repeat("9", len(first))
+	}
+	return func(yield func(*Job, error) bool) {
+		topics, err := s.entries.Topics(ctx, "start.*")
+		topics = slices.DeleteFunc(topics, func(topic string) bool { return topic < startTopic(first) || topic > startTopic(last) })
+		for i := len(topics) - 1; i >= 0 && err == nil; i-- {
+			var jobs []*Job
+			jobs, err = s.startedIn(ctx, topics[i])
+			for _, job := range slices.Backward(jobs) {
+				if job.ID >= first && job.ID <= last && !yield(job, nil) {
+					return
+				}
+			}
+		}
+		if err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+func (s *Store) startedIn(ctx context.Context, topic string) (jobs []*Job, err error) {
+	for entry, err := range s.read(ctx, topic, 0) {
+		if err != nil {
+			return nil, err
+		}
+		jobs = append(jobs, entry.Start)
+	}
+	slices.SortFunc(jobs, func(a, b *Job) int { return strings.Compare(a.ID, b.ID) })
+	return jobs, nil
 }
 
 func checkVersion(version int) error {
@@ -146,7 +198,7 @@ func (s *Store) Find(ctx context.Context, id string) (*Job, error) {
 	if TimeOf(id).IsZero() {
 		return nil, fmt.Errorf("job %.40q is unknown: an id has 20 digits", id)
 	}
-	for entry, err := range s.read(ctx, startTopic(id), 0) {
+	for entry, err := range s.readHolding(ctx, startTopic(id), 0, id) {
 		if err != nil || entry.ID == id {
 			return entry.Start, err
 		}
@@ -162,7 +214,7 @@ func Unknown(id string) error {
 // Events returns the latest event of a job on each minion that has one.
 func (s *Store) Events(ctx context.Context, job *Job) (map[string]wire.Event, error) {
 	latest := map[string]wire.Event{}
-	for entry, err := range s.read(ctx, eventTopic(job.ID), 0) {
+	for entry, err := range s.readHolding(ctx, eventTopic(job.ID), 0, job.ID) {
 		if err != nil {
 			return nil, err
 		}

@@ -2,6 +2,7 @@ package history
 
 import (
 	"log/slog"
+	"math/rand/v2"
 	"strings"
 	"sync"
 	"testing"
@@ -85,6 +86,50 @@ func TestAFinalEventStandsAndTheStoreSurvivesARepair(t *testing.T) {
 		if _, err := s.Find(t.Context(), id); err == nil || !strings.Contains(err.Error(), "unknown") {
 			t.Errorf("%q: %v", id, err)
 		}
+	}
+}
+
+func TestJobsAreListedNewestFirstWithinTheirTimes(t *testing.T) {
+	s, _ := open(t)
+	epoch := time.Unix(1_800_000_000, 0)
+	at := func(n int) time.Time { return epoch.Add(time.Duration(n) * 3 * time.Second) }
+	for _, n := range rand.New(rand.NewPCG(1, 1)).Perm(20) {
+		add(t, s, started(at(n), "a"))
+	}
+	for _, c := range []struct {
+		from, until    time.Time
+		newest, oldest int
+	}{{newest: 19}, {from: at(5), newest: 19, oldest: 5}, {until: at(7), newest: 7}, {at(4).Add(time.Microsecond), at(9).Add(-time.Microsecond), 8, 5}} {
+		next := c.newest
+		for job, err := range s.Newest(t.Context(), c.from, c.until) {
+			if must(t, err); job.ID != IDAt(at(next)) {
+				t.Fatalf("%+v: got %s in place of job %d", c, job.ID, next)
+			}
+			next--
+		}
+		if next != c.oldest-1 {
+			t.Errorf("%+v: it stopped before job %d", c, next)
+		}
+	}
+}
+
+func TestCrowdedResultsShareASyncAndAreAllStored(t *testing.T) {
+	s, _ := open(t)
+	job := started(time.Now(), "a")
+	result := answered(job.ID, "True")
+	result.Crowded = true
+	add(t, s, job, result) // Nothing follows this one.
+	stored, before := 0, s.Position()
+	for range 100 {
+		must(t, s.Add(result, func(err error) {
+			if err == nil {
+				stored++
+			}
+		}))
+		time.Sleep(200 * time.Microsecond)
+	}
+	if s.Close(); stored != 100 || s.Position()-before > 50 {
+		t.Errorf("%d results were stored, with %d syncs", stored, s.Position()-before)
 	}
 }
 

@@ -19,6 +19,8 @@ const (
 	// restartGrace is the same after the master has restarted, when minions are backing off.
 	restartGrace = 30 * time.Second
 	storeRetry   = time.Second
+	// crowd is how many minions a job must still be waiting for, for a result to wait a moment for theirs.
+	crowd = 32
 )
 
 type job struct {
@@ -31,6 +33,7 @@ type job struct {
 	targets   map[string]*target // Those whose final event is not yet stored.
 	supplies  *Supplies          // Nil once no target needs them.
 	unsettled int
+	storing   int // The targets in phase ending.
 	unsent    []*target
 	senders   int
 	feeds     []*feed
@@ -142,7 +145,9 @@ func (j *job) end(t *target, event wire.Event) {
 		j.pace.running++
 	}
 	event.Minion, t.phase, t.stored = t.name, ending, make(chan struct{})
-	j.record(history.Entry{Event: event}, func() {
+	j.storing++
+	j.record(history.Entry{Event: event, Crowded: j.pace.running-j.storing > crowd}, func() {
+		j.storing--
 		close(t.stored)
 		t.dropSupplies()
 		delete(j.targets, t.name)

@@ -1,6 +1,7 @@
 package runners
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -75,27 +76,21 @@ func (f ListJobs) Call(ctx context.Context, s *call.Scope) (value.Value, error) 
 	matches := func(patterns []string, text string) bool {
 		return patterns == nil || slices.ContainsFunc(patterns, func(pattern string) bool { return glob.Match(pattern, text) })
 	}
-	var found []*history.Job
-	for job, err := range masterOf(s).Jobs.History.Jobs(ctx) {
+	var found []value.Entry
+	for job, err := range masterOf(s).Jobs.History.Newest(ctx, cmp.Or(f.From, &Moment{}).Time, cmp.Or(f.To, &Moment{}).Time) {
 		if err != nil {
 			return nil, err
 		}
-		if _, shown := jobs.Visible(ctx, job); !shown {
+		if _, shown := jobs.Visible(ctx, job); !shown || !matches(f.Functions, job.Asked.Call.Function) || !matches(f.Targets, job.Asked.Target) {
 			continue
 		}
-		started := history.TimeOf(job.ID)
-		if !matches(f.Functions, job.Asked.Call.Function) || !matches(f.Targets, job.Asked.Target) ||
-			f.From != nil && started.Before(f.From.Time) || f.To != nil && started.After(f.To.Time) {
-			continue
-		}
-		job.Minions = nil // They can be most of it.
-		if found = append(found, job); f.Last > 0 && len(found) > f.Last {
-			found = found[1:]
+		if found = append(found, value.Entry{Key: job.ID, Value: describeJob(job)}); len(found) == f.Last {
+			break
 		}
 	}
 	listed := value.NewMap(len(found))
-	for _, job := range found {
-		listed.Set(job.ID, describeJob(job))
+	for _, entry := range slices.Backward(found) {
+		listed.Put(entry)
 	}
 	return listed, nil
 }

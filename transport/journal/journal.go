@@ -23,6 +23,8 @@ const (
 	commitSize    = 64 << 20 // Well within 256 pieces.
 	// requestTimeout is how a failed write is noticed: JetStream does not answer one.
 	requestTimeout = 15 * time.Second
+	// linger is the longest that an entry waits for others to share its sync.
+	linger = 25 * time.Millisecond
 )
 
 // Backend is a connection with JetStream rights.
@@ -54,10 +56,12 @@ type Journal struct {
 	failed  bool   // Whether the last write did. Only the writer uses it.
 	last    uint64 // The position of the last write. So too.
 
-	mu      sync.Mutex
-	queue   []*commit
-	writing bool
-	closed  bool
+	mu        sync.Mutex
+	queue     []*commit
+	due       bool // Whether the queue is to be written now.
+	lingering bool // Whether a timer is about to make it so.
+	writing   bool
+	closed    bool
 }
 
 type commit struct {
@@ -113,6 +117,7 @@ var ErrClosed = errors.New("the store is closed")
 func (j *Journal) Close() {
 	j.mu.Lock()
 	j.closed = true
+	j.flush()
 	j.mu.Unlock()
 	j.writer.Wait()
 }
@@ -120,6 +125,15 @@ func (j *Journal) Close() {
 // Append adds an entry under a topic, which is one or more subject tokens. Unless it fails, done is
 // called once the entry is synced, or cannot be. Those calls come one at a time, and may append but not wait.
 func (j *Journal) Append(topic string, entry []byte, done func(error)) error {
+	return j.add(topic, entry, false, done)
+}
+
+// AppendLazily is Append for an entry that many more will follow. It waits a moment for them.
+func (j *Journal) AppendLazily(topic string, entry []byte, done func(error)) error {
+	return j.add(topic, entry, true, done)
+}
+
+func (j *Journal) add(topic string, entry []byte, lazily bool, done func(error)) error {
 	if len(entry) > commitSize {
 		return fmt.Errorf("the record has %d bytes, and the limit is %d MiB", len(entry), commitSize>>20)
 	}
@@ -134,11 +148,26 @@ func (j *Journal) Append(topic string, entry []byte, done func(error)) error {
 	}
 	c := j.queue[at]
 	c.body, c.done = append(binary.AppendUvarint(c.body, uint64(len(entry))), entry...), append(c.done, done)
-	if !j.writing {
+	if !lazily || len(c.body) >= pieceSize {
+		j.flush()
+	} else if !j.lingering {
+		j.lingering = true
+		time.AfterFunc(linger, func() {
+			j.mu.Lock()
+			defer j.mu.Unlock()
+			j.lingering = false
+			j.flush()
+		})
+	}
+	return nil
+}
+
+// flush has all that is queued written. It needs the lock.
+func (j *Journal) flush() {
+	if j.due = len(j.queue) > 0; j.due && !j.writing {
 		j.writing = true
 		j.writer.Go(j.writeAll)
 	}
-	return nil
 }
 
 // Replace makes an entry the journal's only one.
@@ -182,10 +211,11 @@ func (j *Journal) writeAll() {
 func (j *Journal) take() *commit {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.writing = len(j.queue) > 0; !j.writing {
+	if j.writing = j.due; !j.writing {
 		return nil
 	}
 	c := j.queue[0]
+	j.due = len(j.queue) > 1
 	if j.queue = slices.Delete(j.queue, 0, 1); len(c.body) > pieceSize {
 		slices.SortStableFunc(j.queue, func(a, b *commit) int { return min(len(a.body)/pieceSize, 1) - min(len(b.body)/pieceSize, 1) })
 	}

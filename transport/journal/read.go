@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
+	"slices"
 	"strconv"
 
 	"github.com/nats-io/nats.go"
@@ -54,6 +55,22 @@ func (j *Journal) Read(ctx context.Context, pattern string, after uint64) iter.S
 			next = 0
 		}
 	}
+}
+
+// Topics lists, in order, those that match a pattern and have entries.
+func (j *Journal) Topics(ctx context.Context, pattern string) (topics []string, err error) {
+	var info *nats.StreamInfo
+	if err := j.request(ctx, func(ctx context.Context) (err error) {
+		info, err = j.js.StreamInfo(j.name, &nats.StreamInfoRequest{SubjectsFilter: j.name + "." + pattern}, nats.Context(ctx))
+		return err
+	}); err != nil {
+		return nil, fmt.Errorf("cannot read the %s store: %w", j.name, err)
+	}
+	for subject := range info.State.Subjects {
+		topics = append(topics, subject[len(j.name)+1:])
+	}
+	slices.Sort(topics)
+	return topics, nil
 }
 
 type message struct {
