@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 )
 
@@ -132,8 +133,10 @@ func (f folders) Open(_ context.Context, name string) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return os.Open(file)
+	return os.OpenFile(file, os.O_RDONLY|syscall.O_NONBLOCK, 0) // With this flag, Go makes four system calls fewer.
 }
+
+var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
 func (f folders) Sum(ctx context.Context, name string) (Sum, error) {
 	file, err := f.Open(ctx, name)
@@ -142,7 +145,9 @@ func (f folders) Sum(ctx context.Context, name string) (Sum, error) {
 	}
 	defer file.Close()
 	hash := sha256.New()
-	_, err = io.Copy(hash, file)
+	buffer := buffers.Get().(*[32 << 10]byte)
+	defer buffers.Put(buffer)
+	_, err = io.CopyBuffer(hash, struct{ io.Reader }{file}, buffer[:]) // The file's own WriteTo would make a new buffer.
 	return Sum(hash.Sum(nil)), err
 }
 

@@ -38,7 +38,7 @@ type Cache struct {
 	old       map[tree.Sum]cached // What young was when it last filled up.
 	youngSize int
 	room      int64 // What may be written before the folder is measured again.
-	manifests map[string]parsedManifest
+	catalogs  map[string]parsedCatalog
 }
 
 type cached struct {
@@ -50,18 +50,19 @@ type use int
 
 const (
 	unused use = iota // It was only fetched ahead, and stays off the disk.
+	copied            // It was only copied somewhere, and a run that finds it there will not ask for it. So only Flush saves it.
 	unsaved
 	saved
 )
 
-type parsedManifest struct {
-	sum      tree.Sum
-	manifest snapshot.Manifest
+type parsedCatalog struct {
+	sum     tree.Sum
+	catalog *snapshot.Catalog
 }
 
 // NewCache makes a cache that keeps about limit bytes in folder.
 func NewCache(folder string, limit int64, log *slog.Logger) *Cache {
-	return &Cache{folder: folder, limit: limit, log: log, young: map[tree.Sum]cached{}, manifests: map[string]parsedManifest{}}
+	return &Cache{folder: folder, limit: limit, log: log, young: map[tree.Sum]cached{}, catalogs: map[string]parsedCatalog{}}
 }
 
 func (c *Cache) path(sum tree.Sum) string {
@@ -82,13 +83,13 @@ func (c *Cache) remember(sum tree.Sum, entry cached) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(entry.data) > wire.MaxFetch {
-		c.save(map[tree.Sum]cached{sum: entry})
+		c.save(map[tree.Sum]cached{sum: entry}, unsaved)
 		return
 	}
 	if _, ok := c.young[sum]; !ok {
 		delete(c.old, sum)
 		if c.youngSize += entryBytes + len(entry.data); c.youngSize > generationBytes {
-			c.save(c.old)
+			c.save(c.old, unsaved)
 			c.old, c.young, c.youngSize = c.young, map[tree.Sum]cached{}, entryBytes+len(entry.data)
 		}
 	}
@@ -99,13 +100,13 @@ func (c *Cache) remember(sum tree.Sum, entry cached) {
 func (c *Cache) Flush() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.save(c.old)
-	c.save(c.young)
+	c.save(c.old, copied)
+	c.save(c.young, copied)
 }
 
-func (c *Cache) save(entries map[tree.Sum]cached) {
+func (c *Cache) save(entries map[tree.Sum]cached, least use) {
 	for sum, entry := range entries {
-		if entry.use == unsaved {
+		if entry.use >= least && entry.use < saved {
 			c.write(sum, entry.data)
 			entries[sum] = cached{entry.data, saved}
 		}
@@ -120,24 +121,20 @@ func (c *Cache) has(sum tree.Sum) bool {
 	return err == nil
 }
 
-func (c *Cache) get(sum tree.Sum) ([]byte, bool) {
+func (c *Cache) get(sum tree.Sum, purpose use) ([]byte, bool) {
 	entry, ok := c.recall(sum)
-	switch {
-	case !ok:
+	if !ok {
 		data, err := os.ReadFile(c.path(sum))
 		if err != nil || sha256.Sum256(data) != sum {
 			return nil, false
 		}
 		entry = cached{data, saved}
 		_ = os.Chtimes(c.path(sum), time.Time{}, time.Now()) // It only orders the pruning.
-	case entry.use == unused:
-		entry.use = unsaved
 	}
+	entry.use = max(entry.use, purpose)
 	c.remember(sum, entry)
 	return entry.data, true
 }
-
-func (c *Cache) put(sum tree.Sum, data []byte) { c.remember(sum, cached{data, unsaved}) }
 
 func (c *Cache) write(sum tree.Sum, data []byte) {
 	size, slack := int64(max(len(data), blockBytes)), c.limit/4
@@ -183,16 +180,16 @@ func (c *Cache) prune(keep int64) (int64, error) {
 	return c.limit - kept, nil
 }
 
-// manifest returns an environment's manifest, if it is the one that was parsed last.
-func (c *Cache) manifest(env wire.Environment) (snapshot.Manifest, bool) {
+// catalog returns the one of an environment that was parsed last, if any, and whether it is still the environment's.
+func (c *Cache) catalog(env wire.Environment) (last *snapshot.Catalog, current bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	last, ok := c.manifests[env.Name]
-	return last.manifest, ok && last.sum == env.Manifest
+	parsed, ok := c.catalogs[env.Name]
+	return parsed.catalog, ok && parsed.sum == env.Manifest
 }
 
-func (c *Cache) keepManifest(env wire.Environment, manifest snapshot.Manifest) {
+func (c *Cache) keepCatalog(env wire.Environment, catalog *snapshot.Catalog) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.manifests[env.Name] = parsedManifest{env.Manifest, manifest}
+	c.catalogs[env.Name] = parsedCatalog{env.Manifest, catalog}
 }

@@ -9,7 +9,6 @@ import (
 	"hash"
 	"io"
 	"path"
-	"slices"
 
 	"github.com/natron-cm/natron/internal/tree"
 	"github.com/natron-cm/natron/internal/tree/snapshot"
@@ -27,42 +26,50 @@ const (
 
 var errCorrupt = errors.New("what arrived does not have the hash that the master gave")
 
-// remoteTree implements tree.Tree. Only Read and Open ever reach the master.
+// remoteTree implements tree.Tree.
 type remoteTree struct {
-	trees    *Trees
-	manifest snapshot.Manifest
+	trees *Trees
+	names snapshot.Reader
 }
 
 func (r *remoteTree) Path(string) string { return "" }
 
-func (r *remoteTree) Stat(_ context.Context, name string) (tree.Entry, error) {
-	f, err := r.manifest.Find(name)
+func (r *remoteTree) Stat(ctx context.Context, name string) (tree.Entry, error) {
+	f, err := r.names.Find(ctx, name)
 	return f.Entry(), err
 }
 
-func (r *remoteTree) List(_ context.Context, dir string) ([]tree.Entry, error) {
-	return r.manifest.List(dir)
+func (r *remoteTree) List(ctx context.Context, dir string) ([]tree.Entry, error) {
+	return r.names.List(ctx, dir)
 }
 
-func (r *remoteTree) file(name string) (snapshot.File, error) {
-	f, err := r.manifest.Find(name)
+func (r *remoteTree) file(ctx context.Context, name string) (snapshot.File, error) {
+	f, err := r.names.Find(ctx, name)
 	if err == nil && f.Mode.IsDir() {
 		err = fmt.Errorf("salt://%s is a folder", f.Name)
 	}
 	return f, err
 }
 
-func (r *remoteTree) Sum(_ context.Context, name string) (tree.Sum, error) {
-	f, err := r.file(name)
+func (r *remoteTree) Sum(ctx context.Context, name string) (tree.Sum, error) {
+	f, err := r.file(ctx, name)
 	return f.Sum, err
 }
 
 func (r *remoteTree) Read(ctx context.Context, name string) ([]byte, error) {
-	f, err := r.file(name)
+	f, err := r.file(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	data, err := r.trees.contents(ctx, f, r.manifest)
+	return r.read(ctx, f, unsaved)
+}
+
+func (r *remoteTree) read(ctx context.Context, f snapshot.File, purpose use) ([]byte, error) {
+	page, err := r.names.Around(ctx, f.Name)
+	if err != nil {
+		return nil, err
+	}
+	data, err := r.trees.contents(ctx, f, page, purpose)
 	if err != nil {
 		return nil, fmt.Errorf("cannot fetch salt://%s: %w", f.Name, err)
 	}
@@ -70,36 +77,58 @@ func (r *remoteTree) Read(ctx context.Context, name string) ([]byte, error) {
 }
 
 func (r *remoteTree) Open(ctx context.Context, name string) (io.ReadCloser, error) {
-	if f, err := r.file(name); err == nil && f.Size > streamAbove {
+	f, err := r.file(ctx, name)
+	if err != nil {
+		return nil, err
+	} else if f.Size > streamAbove {
 		return r.trees.stream(ctx, f), nil
 	}
-	data, err := r.Read(ctx, name)
+	data, err := r.read(ctx, f, copied)
 	if err != nil {
 		return nil, err
 	}
 	return io.NopCloser(bytes.NewReader(data)), nil
 }
 
-// contents returns a whole file of the manifest, from the cache if it can.
-func (t *Trees) contents(ctx context.Context, f snapshot.File, manifest snapshot.Manifest) ([]byte, error) {
-	if data, ok := t.cache.get(f.Sum); ok || f.Size == 0 {
-		return data, nil
-	}
-	if f.Size > wire.MaxFetch {
-		stream, data := t.stream(ctx, f), bytes.NewBuffer(make([]byte, 0, f.Size))
-		defer stream.Close()
-		if _, err := io.Copy(data, stream); err != nil {
-			return nil, err
+// contents returns a whole file, from the cache if it can. Its neighbours on the page may come along.
+func (t *Trees) contents(ctx context.Context, f snapshot.File, page snapshot.Manifest, purpose use) ([]byte, error) {
+	for {
+		if data, ok := t.cache.get(f.Sum, purpose); ok || f.Size == 0 {
+			return data, nil
 		}
-		t.cache.put(f.Sum, data.Bytes())
-		return data.Bytes(), nil
+		if f.Size > wire.MaxFetch {
+			return t.fetchLarge(ctx, f, purpose)
+		}
+		sums, arrived := t.claim(f, page)
+		if sums != nil {
+			return t.fetchBatch(ctx, sums, purpose)
+		}
+		select {
+		case <-arrived:
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
 	}
-	sums := t.batch(f, manifest)
+}
+
+func (t *Trees) fetchLarge(ctx context.Context, f snapshot.File, purpose use) ([]byte, error) {
+	stream, data := t.stream(ctx, f), bytes.NewBuffer(make([]byte, 0, f.Size))
+	defer stream.Close()
+	if _, err := io.Copy(data, stream); err != nil {
+		return nil, err
+	}
+	t.cache.remember(f.Sum, cached{data.Bytes(), purpose})
+	return data.Bytes(), nil
+}
+
+// fetchBatch returns the first of the files that were claimed, and caches them all.
+func (t *Trees) fetchBatch(ctx context.Context, sums []tree.Sum, purpose use) ([]byte, error) {
+	defer t.land(sums)
 	files, err := held(ctx, t.master, func() ([][]byte, error) { return t.master.Files(ctx, sums) })
 	if err != nil {
 		return nil, err
 	}
-	if len(files) != len(sums) || sha256.Sum256(files[0]) != f.Sum {
+	if len(files) != len(sums) || sha256.Sum256(files[0]) != sums[0] {
 		return nil, errCorrupt
 	}
 	for i := 1; i < len(files); i++ {
@@ -107,23 +136,38 @@ func (t *Trees) contents(ctx context.Context, f snapshot.File, manifest snapshot
 			t.cache.remember(sums[i], cached{data: files[i]})
 		}
 	}
-	t.cache.put(f.Sum, files[0])
+	t.cache.remember(sums[0], cached{files[0], purpose})
 	return files[0], nil
 }
 
-// batch lists a file, and those in and below its folder that fit in the same request.
+// claim lists a file, and those in and below its folder that fit in the same request. If the file is on its way already, it lists none.
 // A formula's files lie together, so a first run takes about one round trip for each formula.
-func (t *Trees) batch(f snapshot.File, manifest snapshot.Manifest) []tree.Sum {
-	sums, budget := []tree.Sum{f.Sum}, wire.MaxFetch-f.Size
-	folder := manifest.Below(path.Dir(f.Name))
+func (t *Trees) claim(f snapshot.File, page snapshot.Manifest) (sums []tree.Sum, arrived chan struct{}) {
+	t.flightsMu.Lock()
+	defer t.flightsMu.Unlock()
+	if arrived = t.flights[f.Sum]; arrived != nil {
+		return nil, arrived
+	}
+	sums, arrived = []tree.Sum{f.Sum}, make(chan struct{})
+	t.flights[f.Sum] = arrived
+	folder, budget := page.Below(path.Dir(f.Name)), wire.MaxFetch-f.Size
 	start, _ := folder.Search(f.Name)
 	for i := range min(len(folder), lookAhead) {
 		next := folder[(start+i)%len(folder)]
-		if next.Fetchable() && next.Size > 0 && next.Size <= budget && !slices.Contains(sums, next.Sum) && !t.cache.has(next.Sum) {
-			sums, budget = append(sums, next.Sum), budget-next.Size
+		if next.Fetchable() && next.Size > 0 && next.Size <= budget && t.flights[next.Sum] == nil && !t.cache.has(next.Sum) {
+			sums, budget, t.flights[next.Sum] = append(sums, next.Sum), budget-next.Size, arrived
 		}
 	}
-	return sums
+	return sums, arrived
+}
+
+func (t *Trees) land(sums []tree.Sum) {
+	t.flightsMu.Lock()
+	defer t.flightsMu.Unlock()
+	close(t.flights[sums[0]])
+	for _, sum := range sums {
+		delete(t.flights, sum)
+	}
 }
 
 func (t *Trees) stream(ctx context.Context, f snapshot.File) io.ReadCloser {

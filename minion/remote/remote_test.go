@@ -26,6 +26,7 @@ type direct struct {
 	cfg      *config.Master
 	server   *fileserver.Server
 	requests atomic.Int32
+	sent     atomic.Int32
 	corrupt  bool
 }
 
@@ -64,6 +65,7 @@ func (d *direct) Hold(ctx context.Context) ([]wire.Environment, error) {
 
 func (d *direct) Files(_ context.Context, sums []tree.Sum) ([][]byte, error) {
 	d.requests.Add(1)
+	d.sent.Add(int32(len(sums)))
 	files, err := d.server.Files([]string{"base"}, sums)
 	if err != nil {
 		return nil, transport.Refusal(err.Error())
@@ -160,6 +162,51 @@ func TestFilesThatLeaveMemoryAreFoundOnDisk(t *testing.T) {
 	master.requests.Store(0)
 	if wantAll(t, base, files); master.requests.Load() != 0 {
 		t.Errorf("%d requests", master.requests.Load())
+	}
+}
+
+func TestFilesThatAreOnlyCopiedLeaveMemoryWithNoTrace(t *testing.T) {
+	files, folder := numbered(100, generationBytes/10), t.TempDir()
+	wantAll(t, serve(t, files).open(t, folder, 1<<30), files)
+	if kept, _ := os.ReadDir(folder); len(kept) > 25 {
+		t.Errorf("%d files on disk", len(kept))
+	}
+}
+
+func TestReadersOfOneFolderShareTheirRequests(t *testing.T) {
+	files := numbered(50, 10)
+	master := serve(t, files)
+	base := master.open(t, t.TempDir(), 1<<20)
+	master.sent.Store(0)
+	var readers sync.WaitGroup
+	for name, want := range files {
+		readers.Go(func() {
+			if got, err := base.Read(t.Context(), name); string(got) != want {
+				t.Errorf("%s: got %q, %v", name, got, err)
+			}
+		})
+	}
+	// One that misses just as the batch lands asks for its own file again.
+	if readers.Wait(); master.sent.Load() >= 100 {
+		t.Errorf("%d files were sent", master.sent.Load())
+	}
+}
+
+func TestOnlyTheUsedPartOfALargeTreeIsListed(t *testing.T) {
+	files := numbered(3000, 0)
+	files["z"] = "last"
+	master := serve(t, files)
+	base := master.open(t, t.TempDir(), 1<<20)
+	if entry, err := base.Stat(t.Context(), "z"); entry.Size != 4 || master.requests.Load() != 2 {
+		t.Errorf("got %v, %v, in %d requests, want one for the index and one for a page", entry, err, master.requests.Load())
+	}
+	master.corrupt = true
+	if _, err := base.List(t.Context(), "f"); err == nil || errors.Is(err, os.ErrNotExist) {
+		t.Errorf("a page that cannot be had gave %v", err)
+	}
+	master.corrupt = false
+	if entries, err := base.List(t.Context(), "f"); len(entries) != 3000 {
+		t.Errorf("got %d entries, %v", len(entries), err)
 	}
 }
 

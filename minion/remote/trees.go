@@ -30,11 +30,14 @@ type Trees struct {
 
 	mu    sync.Mutex
 	trees map[string]*remoteTree
+
+	flightsMu sync.Mutex
+	flights   map[tree.Sum]chan struct{} // What is on its way. The channel is closed when it has come, or failed.
 }
 
 // Open takes a function that gives the job's snapshots, the same each time. It is not called before they are needed.
 func Open(master Master, cache *Cache, environments func() ([]wire.Environment, error)) *Trees {
-	return &Trees{master: master, cache: cache, trees: map[string]*remoteTree{}, environments: environments}
+	return &Trees{master: master, cache: cache, trees: map[string]*remoteTree{}, flights: map[tree.Sum]chan struct{}{}, environments: environments}
 }
 
 // Names implements tree.Environments. If the master cannot say, it names base,
@@ -64,28 +67,38 @@ func (t *Trees) Tree(ctx context.Context, name string) (tree.Tree, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.trees[name] == nil {
-		manifest, err := t.manifest(ctx, environments[i])
+		catalog, err := t.catalog(ctx, environments[i])
 		if err != nil {
 			return nil, fmt.Errorf("cannot list the files of the environment %s: %w", name, err)
 		}
-		t.trees[name] = &remoteTree{t, manifest}
+		t.trees[name] = &remoteTree{t, snapshot.Reader{Catalog: catalog, Fetch: t.page}}
 	}
 	return t.trees[name], nil
 }
 
-func (t *Trees) manifest(ctx context.Context, env wire.Environment) (snapshot.Manifest, error) {
-	if manifest, ok := t.cache.manifest(env); ok {
-		return manifest, nil
+func (t *Trees) catalog(ctx context.Context, env wire.Environment) (*snapshot.Catalog, error) {
+	last, current := t.cache.catalog(env)
+	if current {
+		return last, nil
 	}
-	data, err := t.contents(ctx, snapshot.File{Sum: env.Manifest, Size: env.Size}, nil)
+	data, err := t.contents(ctx, snapshot.File{Sum: env.Manifest, Size: env.Size}, nil, unsaved)
 	if err != nil {
 		return nil, err
 	}
-	manifest, err := snapshot.ParseManifest(data)
+	catalog, err := snapshot.ParseCatalog(data, last)
 	if err == nil {
-		t.cache.keepManifest(env, manifest)
+		t.cache.keepCatalog(env, catalog)
 	}
-	return manifest, err
+	return catalog, err
+}
+
+// page fails with an error that is never fs.ErrNotExist, or a caller would take the files on it to be missing.
+func (t *Trees) page(ctx context.Context, page snapshot.File) ([]byte, error) {
+	data, err := t.contents(ctx, page, nil, unsaved)
+	if err != nil {
+		return nil, errors.New("cannot list the files from salt://" + page.Name + " on: " + err.Error())
+	}
+	return data, nil
 }
 
 // held repeats a fetch that was refused, after a new snapshot. A master that has restarted

@@ -9,10 +9,9 @@ import (
 	"strings"
 
 	"github.com/natron-cm/natron/internal/tree"
-	"github.com/natron-cm/natron/transport/wire"
 )
 
-// Manifest lists everything in one environment, sorted by name.
+// Manifest lists everything in one environment, or one page of that, sorted by name.
 type Manifest []File
 
 // File is a file or folder in a Manifest.
@@ -25,9 +24,6 @@ type File struct {
 	Problem string      `cbor:"6,keyasint,omitempty"` // Why it, and all below it, cannot be had.
 	Private bool        `cbor:"7,keyasint,omitempty"` // It is the master's own, and so is left out of listings.
 }
-
-// ParseManifest decodes the contents that a Snapshot's Sum names.
-func ParseManifest(data []byte) (Manifest, error) { return wire.Unmarshal[Manifest](data) }
 
 // Entry describes the file as a tree.Tree does.
 func (f File) Entry() tree.Entry {
@@ -46,57 +42,16 @@ func (m Manifest) Search(name string) (int, bool) {
 	return slices.BinarySearchFunc(m, name, func(f File, name string) int { return strings.Compare(f.Name, name) })
 }
 
-// Find looks a name up.
-func (m Manifest) Find(name string) (File, error) {
-	name, err := tree.CleanName(name)
-	if err != nil {
-		return File{}, err
-	}
-	if name == "." {
-		return File{Name: name, Mode: fs.ModeDir | 0o755}, nil
-	}
-	for end := len(name); end > 0; end = strings.LastIndexByte(name[:end], '/') {
-		i, found := m.Search(name[:end])
-		switch {
-		case !found:
-		case m[i].Problem != "":
-			return File{}, m[i].problem()
-		case end == len(name):
-			return m[i], nil
-		default:
-			return File{}, tree.NotFound(name)
-		}
-	}
-	return File{}, tree.NotFound(name)
-}
-
 // Below returns everything under a folder, given by its clean name.
 func (m Manifest) Below(dir string) Manifest {
 	if dir == "." {
 		return m
 	}
-	first, _ := m.Search(dir + "/")
-	end, _ := m.Search(dir + "0") // The character after the slash.
+	from, to := namesBelow(dir)
+	first, _ := m.Search(from)
+	end, _ := m.Search(to)
 	return m[first:end]
 }
 
-// List does the work of tree.Tree's List. It fails if the master could not read a folder,
-// since a caller may remove whatever is not listed.
-func (m Manifest) List(dir string) ([]tree.Entry, error) {
-	top, err := m.Find(dir)
-	if err != nil {
-		return nil, err
-	}
-	below := m.Below(top.Name)
-	entries := make([]tree.Entry, 0, len(below))
-	for _, f := range below {
-		switch {
-		case f.Private:
-		case f.Problem != "" && f.Mode.IsDir():
-			return nil, f.problem()
-		default:
-			entries = append(entries, f.Entry())
-		}
-	}
-	return entries, nil
-}
+// namesBelow gives the range of the names in a folder. The character after the slash is 0.
+func namesBelow(dir string) (from, to string) { return dir + "/", dir + "0" }

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/natron-cm/natron/internal/tree"
-	"github.com/natron-cm/natron/transport/wire"
 )
 
 // Options says what a Store serves.
@@ -45,7 +44,7 @@ type environment struct {
 // Snapshot is one environment at one moment.
 type Snapshot struct {
 	Environment string
-	Sum         tree.Sum // Of the encoded Manifest, which is served like a file.
+	Sum         tree.Sum // Of what ParseCatalog reads, which is served like a file.
 	Size        int64
 
 	store    *Store
@@ -144,28 +143,30 @@ func (s *Store) refresh(ctx context.Context, env *environment) error {
 
 // hold makes a snapshot of what a walk found.
 func (s *Store) hold(environment string, w *walk) (*Snapshot, error) {
-	encoded, err := wire.Marshal(w.manifest)
-	if err != nil {
-		return nil, err
-	}
-	sum, size, err := w.packer.add(bytes.NewReader(encoded), int64(len(encoded)))
+	contents := make(map[tree.Sum]int64, len(w.manifest)+1)
+	top, err := paginate(w.manifest, func(encoded []byte) (tree.Sum, error) {
+		sum, size, err := w.copy(bytes.NewReader(encoded), int64(len(encoded)))
+		contents[sum] = size
+		return sum, err
+	})
 	if err = errors.Join(err, w.packer.seal()); err != nil {
 		return nil, err
 	}
-	contents := make(map[tree.Sum]int64, len(w.manifest)+1)
-	contents[sum] = size
 	for _, f := range w.manifest {
 		if f.Fetchable() {
 			contents[f.Sum] = f.Size
 		}
 	}
 	s.blobs.count(maps.Keys(contents), 1)
-	next := &Snapshot{Environment: environment, Sum: sum, Size: size, store: s, manifest: w.manifest, contents: contents, holders: 1}
+	next := &Snapshot{Environment: environment, Sum: top.Sum, Size: top.Size, store: s, manifest: w.manifest, contents: contents, holders: 1}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.held = append(s.held, next)
 	return next, nil
 }
+
+// Manifest lists all of the snapshot. It is only to be read.
+func (s *Snapshot) Manifest() Manifest { return s.manifest }
 
 // Release lets go of the snapshot.
 func (s *Snapshot) Release() {

@@ -3,6 +3,7 @@
 package snapshot
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"io/fs"
@@ -59,8 +60,18 @@ func take(t testing.TB, s *Store) *Snapshot {
 	return taken
 }
 
+// reader reads a snapshot as a minion does.
+func reader(taken *Snapshot) Reader {
+	fetch := func(_ context.Context, f File) ([]byte, error) {
+		return taken.store.Read([]string{"base"}, f.Sum, 0, int(f.Size))
+	}
+	data, _ := fetch(context.Background(), File{Sum: taken.Sum, Size: taken.Size})
+	catalog, _ := ParseCatalog(data, nil) // If it cannot be had, it is empty.
+	return Reader{catalog, fetch}
+}
+
 func read(taken *Snapshot, name string) (string, error) {
-	f, err := taken.manifest.Find(name)
+	f, err := reader(taken).Find(context.Background(), name)
 	if err != nil {
 		return "", err
 	}
@@ -230,7 +241,7 @@ func TestAManifestAgreesWithTheFoldersThemselves(t *testing.T) {
 		store := openStore(r, dir, []string{"one", "missing", "two"})
 		local, _ := tree.Local(store.options.Roots).Tree(t.Context(), "base")
 		taken, name := take(t, store), folder.Draw(r, "listed")
-		got, gotErr := taken.manifest.List(name)
+		got, gotErr := reader(taken).List(t.Context(), name)
 		want, wantErr := local.List(t.Context(), name)
 		for i := range want {
 			if want[i].Mode.IsDir() {
