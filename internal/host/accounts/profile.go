@@ -43,8 +43,9 @@ func Memberships(h host.Reader, user string) ([]Group, error) {
 		return nil, err
 	}
 	var groups []Group
-	for g := range forecastOf[Group](h).over(t.entries) {
-		if slices.Contains(g.Members, user) {
+	foreseen := forecastOf[Group](h)
+	for g := range foreseen.over(having(t, user)) {
+		if !foreseen.covers(g) || slices.Contains(g.Members, user) {
 			groups = append(groups, g)
 		}
 	}

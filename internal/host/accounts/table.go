@@ -20,6 +20,24 @@ type table[E entry] struct {
 	entries []E
 	byName  map[string]int
 	byID    map[int]int
+
+	indexMembers sync.Once
+	byMember     map[string][]Group
+}
+
+// having lists the groups that name a user as a member.
+func having(t *table[Group], user string) []Group {
+	t.indexMembers.Do(func() {
+		t.byMember = map[string][]Group{}
+		for _, g := range t.entries {
+			for _, member := range g.Members {
+				if groups := t.byMember[member]; len(groups) == 0 || groups[len(groups)-1].Name != g.Name {
+					t.byMember[member] = append(groups, g)
+				}
+			}
+		}
+	})
+	return t.byMember[user]
 }
 
 func parseTable[E entry](text string, parse func(fields []string) (E, bool)) *table[E] {
