@@ -15,7 +15,7 @@ TARGETS = linux-amd64 linux-arm64 freebsd-amd64 windows-amd64
 FORMATS = deb rpm
 DIST = dist
 
-.PHONY: fuzz dist bench chaos build minion demo test test-hosts test-wine generate clean
+.PHONY: fuzz dist bench chaos build minion demo test test-hosts test-cluster test-wine generate clean
 
 build: minion
 	$(BUILD) -o $(BIN)/natron ./cmd/natron
@@ -45,6 +45,10 @@ test-hosts:
 test-wine:
 	$(GO) mod download
 	AWS_EC2_METADATA_DISABLED=true RAPID_SEED=$(SEED) test/windows/wine/go test $$(test/windows/packages)
+
+# Needs root, ip and nsenter.
+test-cluster:
+	AWS_EC2_METADATA_DISABLED=true CGO_ENABLED=0 $(GO) test -tags hosts -count=1 -parallel 4 -v ./test/cluster
 
 chaos:
 	NATRON_CHAOS_MINIONS=200 NATRON_CHAOS_FAULTS=100 $(GO) test -count=1 -timeout 30m -v -run WhateverDies ./test/fleet

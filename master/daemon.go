@@ -14,10 +14,7 @@ import (
 	"github.com/natron-cm/natron/internal/daemon/schedule"
 	"github.com/natron-cm/natron/master/cluster"
 	"github.com/natron-cm/natron/master/gitroots"
-	"github.com/natron-cm/natron/master/orchestrate"
 	"github.com/natron-cm/natron/master/reactor"
-	"github.com/natron-cm/natron/master/runners"
-	"github.com/natron-cm/natron/master/trust"
 )
 
 // daemon is what lasts for as long as the process, whether this master leads or follows.
@@ -36,7 +33,7 @@ type daemon struct {
 func Run(ctx context.Context, cfg *config.Master, log *slog.Logger) (err error) {
 	d := &daemon{
 		cfg: cfg, log: log, trimmer: idle.NewTrimmer(400*time.Millisecond, 16<<20),
-		functions: catalog.Functions(), runners: call.NewTable(runners.Functions(), trust.Functions(), gitroots.Functions(), orchestrate.Functions()),
+		functions: catalog.Functions(), runners: Runners(),
 	}
 	if err := d.readSettings(); err != nil {
 		return err

@@ -19,9 +19,9 @@ import (
 // following is what a master does while another leads. Minions' and operators' messages reach
 // the leader through the brokers alone, so only the API's requests need to be passed on.
 func (d *daemon) following(ctx context.Context) cluster.Duties {
-	return cluster.Duties{Answer: func(context.Context, []byte) []byte { return nil }, Begin: func(follower *peers.Follower) (func(), error) {
+	return func(follower *peers.Follower) (func(), error) {
 		r := &relay{daemon: d, follower: follower, conns: map[transport.Principal]relayed{}}
-		stop, err := d.listen(ctx, front{
+		return d.listen(ctx, front{
 			metrics:     monitor.Following(func() error { _, err := follower.Session(); return err }),
 			certificate: follower.Certificate,
 			api: api.Master{
@@ -29,8 +29,7 @@ func (d *daemon) following(ctx context.Context) cluster.Duties {
 				Watch: passOn(r, wire.WatchJob), CallRunner: passOn(r, wire.CallRunner),
 			},
 		})
-		return stop, err
-	}}
+	}
 }
 
 // relay speaks to the leader in the names of operators whom the leader has authorized.

@@ -25,8 +25,8 @@ func (m *master) front(ctx context.Context) front {
 	return front{
 		metrics: m.monitor.Handler(func() int { return len(m.jobs.Active(ctx)) }, m.health), certificate: m.authority.ServerCertificate,
 		api: api.Master{
-			Authorize: m.authority.Authorize, Submit: granted(m, m.submit), Attach: granted(m, m.attach),
-			Watch: granted(m, m.watch), CallRunner: granted(m, m.callRunner),
+			Authorize: m.authority.Authorize, Submit: granted(m, m.submitChecked), Attach: granted(m, m.attach),
+			Watch: granted(m, m.watch), CallRunner: granted(m, m.callChecked),
 		},
 	}
 }

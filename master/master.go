@@ -5,6 +5,7 @@ package master
 import (
 	"context"
 	"sync/atomic"
+	"time"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/master/access"
@@ -35,12 +36,13 @@ type master struct {
 	jobs       *jobs.Engine
 	policy     *access.Policy
 	monitor    *monitor.Monitor
+	returning  returning
 	reacting
 }
 
 // Runners returns every function that runs on the master.
 func Runners() call.Table {
-	return call.NewTable(runners.Functions(), trust.Functions(), gitroots.Functions(), orchestrate.Functions())
+	return call.NewTable(runners.Functions(), trust.Functions(), gitroots.Functions(), orchestrate.Functions(), cluster.Functions())
 }
 
 // routes is every request that the master takes. Any other is refused.
@@ -63,10 +65,10 @@ func (m *master) routes() []transport.Route {
 		transport.Allow(minion, wire.ReadMine, m.readMine),
 
 		transport.Allow(operator, wire.ReadEvents, granted(m, m.streams.Read)),
-		transport.Allow(operator, wire.SubmitJob, granted(m, m.submit)),
+		transport.Allow(operator, wire.SubmitJob, granted(m, m.submitChecked)),
 		transport.Allow(operator, wire.AttachJob, granted(m, m.attach)),
 		transport.Allow(operator, wire.WatchJob, granted(m, m.watch)),
-		transport.Allow(operator, wire.CallRunner, granted(m, m.callRunner)),
+		transport.Allow(operator, wire.CallRunner, granted(m, m.callChecked)),
 	}
 }
 
@@ -80,7 +82,9 @@ func (d *daemon) lead(ctx context.Context, term *cluster.Term) error {
 	var whole atomic.Pointer[master]
 	authority, err := trust.Start(ctx, cfg, log, term, trust.Hooks{
 		Presence: func(p transport.Principal, online bool) {
-			if m := whole.Load(); m != nil && !online && p.Role == transport.RoleMinion {
+			if m := whole.Load(); m != nil && online {
+				m.returning.arrive()
+			} else if m != nil {
 				m.disconnected(p.Name)
 			}
 		},
@@ -96,6 +100,7 @@ func (d *daemon) lead(ctx context.Context, term *cluster.Term) error {
 	defer authority.Close()
 
 	m := &master{daemon: d, term: term, authority: authority, registry: authority.Registry}
+	m.returning.began = time.Now()
 	m.monitor = monitor.New(m.registry)
 	if m.policy, err = access.NewPolicy(cfg.Dir, m.trustedFacts); err != nil {
 		return err
@@ -119,7 +124,11 @@ func (d *daemon) lead(ctx context.Context, term *cluster.Term) error {
 	if err := conn.Serve(m.routes(), transport.Hooks{Bounced: m.bounced, Busy: m.trimmer.Busy, Deposed: func() bool { return term.Context().Err() != nil }}); err != nil {
 		return err
 	}
-	defer m.startReacting(ctx)()
+	stopReacting, err := m.startReacting(ctx)
+	if err != nil {
+		return err
+	}
+	defer stopReacting()
 	stopListening, err := d.listen(ctx, m.front(ctx))
 	if err != nil {
 		return err

@@ -47,6 +47,7 @@ func (m *master) start(ctx context.Context, order jobs.Order) (wire.Accepted, er
 	if err := m.health(); err != nil {
 		return wire.Accepted{}, fmt.Errorf("the job was not started: %w", err)
 	}
+	m.awaitReturn(ctx, selection.IDs)
 	supplies, err := m.pack(ctx, order.By, kit)
 	if err != nil {
 		return wire.Accepted{}, err
@@ -80,5 +81,6 @@ func (m *master) callRunner(ctx context.Context, from transport.Address, packed 
 	})
 	runners.Master{Registry: m.registry, Classifier: m.classifier, Jobs: m.jobs, Start: m.start, Caller: from.Principal}.Attach(scope)
 	m.roots.Attach(scope)
+	m.term.Attach(scope)
 	return wire.PackAnswer(m.orchestrator.Execute(m.authority.Context(ctx), from, scope, request)), nil
 }

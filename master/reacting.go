@@ -13,6 +13,7 @@ import (
 	"github.com/natron-cm/natron/master/classify"
 	"github.com/natron-cm/natron/master/events"
 	"github.com/natron-cm/natron/master/history"
+	"github.com/natron-cm/natron/master/jobs"
 	"github.com/natron-cm/natron/master/keys"
 	"github.com/natron-cm/natron/master/mine"
 	"github.com/natron-cm/natron/master/orchestrate"
@@ -28,6 +29,7 @@ type reacting struct {
 	streams      *events.Streams
 	mine         *mine.Mine
 	orchestrator *orchestrate.Master
+	reactor      *reactor.Reactor
 }
 
 // openReacting readies the parts. Nothing reacts until startReacting.
@@ -54,31 +56,36 @@ func own(name string) transport.Address {
 }
 
 // startReacting runs the reactor and the schedule until stop is called.
-func (m *master) startReacting(ctx context.Context) (stop func()) {
+func (m *master) startReacting(ctx context.Context) (stop func(), err error) {
+	ledger, err := m.openLedger(ctx)
+	if err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	self := own(access.Reactor)
-	wait := (&reactor.Reactor{
-		Rules: m.rules, Name: self.Name, Log: m.log,
+	m.reactor = &reactor.Reactor{
+		Rules: m.rules, Name: self.Name, Log: m.log, Ledger: ledger,
 		Scope: func(ctx context.Context) (*call.Scope, error) { return m.orchestrator.Scope(ctx, self) },
-		Start: func(ctx context.Context, job call.FleetJob) error {
-			accepted, err := m.startJob(ctx, self, job, true)
+		Start: func(ctx context.Context, job call.FleetJob, cause string) error {
+			accepted, err := m.startJob(ctx, self, job, true, cause)
 			if err == nil && len(accepted.Minions) == 0 {
 				m.log.Warn("a reaction's target means no minion", "function", job.Request.Function)
 			}
 			return err
 		},
-	}).Listen(ctx, m.bus)
+	}
+	wait := m.reactor.Listen(ctx, m.bus)
 	var scheduled schedule.Group
 	scheduled.Set(ctx, m.tasks())
 	return func() {
 		cancel()
 		wait()
 		scheduled.Wait()
-	}
+	}, nil
 }
 
 func (m *master) tasks() []schedule.Task {
-	tasks, _ := schedule.Tasks(m.cfg.Schedule, m.runners, func(ctx context.Context, job *schedule.Job) { // The daemon has checked it.
+	tasks, _ := schedule.SharedTasks(m.cfg.Schedule, m.runners, m.diary(), func(ctx context.Context, job *schedule.Job) { // The daemon has checked it.
 		result, err := m.runRunner(ctx, own(access.Scheduler), job.Request())
 		if (err != nil || result.Retcode != 0) && ctx.Err() == nil {
 			m.log.Error("a scheduled runner has failed", "schedule", job.Name, "error", err, "answer", fmt.Sprintf("%.2000s", value.Str(result.Value)))
@@ -99,7 +106,7 @@ func (m *master) runRunner(ctx context.Context, from transport.Address, request 
 	return answer.Result()
 }
 
-func (m *master) startJob(ctx context.Context, from transport.Address, job call.FleetJob, async bool) (wire.Accepted, error) {
+func (m *master) startJob(ctx context.Context, from transport.Address, job call.FleetJob, async bool, cause string) (wire.Accepted, error) {
 	packed, err := wire.PackCall(job.Request)
 	if err != nil {
 		return wire.Accepted{}, err
@@ -113,12 +120,12 @@ func (m *master) startJob(ctx context.Context, from transport.Address, job call.
 	if job.Batch != "" && job.Failhard {
 		s.Rollout.Failures = wire.Share{Amount: 1}
 	}
-	return m.submit(ctx, from, s)
+	return m.start(ctx, jobs.Order{Submission: s, By: from.Principal, Cause: cause})
 }
 
 // runJob returns a job's ends, in the order of the minions' names.
 func (m *master) runJob(ctx context.Context, from transport.Address, job call.FleetJob) ([]call.End, error) {
-	accepted, err := m.startJob(ctx, from, job, false)
+	accepted, err := m.startJob(ctx, from, job, false, "")
 	byMinion := map[string]call.End{}
 	for seen, done := 0, len(accepted.Minions) == 0; !done && err == nil; {
 		var next wire.Events
@@ -178,6 +185,7 @@ func (m *master) keyChanged(change keys.Change) {
 }
 
 func (m *master) takeEvent(_ context.Context, from transport.Address, sent wire.Sent) (wire.Empty, error) {
+	defer m.reactor.Settle(from.Name)
 	return wire.Empty{}, m.intake.Take(from.Name, sent)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/cli/backupcmd"
+	"github.com/natron-cm/natron/internal/cli/clustercmd"
 	"github.com/natron-cm/natron/internal/cli/demo"
 	"github.com/natron-cm/natron/internal/cli/doctor"
 	"github.com/natron-cm/natron/internal/cli/execcmd"
@@ -33,7 +34,7 @@ func main() {
 		Default: "exec",
 		Commands: []*urfave.Command{
 			execcmd.Command(), mastercmd.Run(), mastercmd.Status(), minioncmd.Call(),
-			keycmd.Command(), operatorcmd.Command(), secretcmd.Command(), backupcmd.Backup(), backupcmd.Restore(),
+			keycmd.Command(), operatorcmd.Command(), secretcmd.Command(), backupcmd.Backup(), backupcmd.Restore(), clustercmd.Command(),
 			mastercmd.Master(), minioncmd.Minion(), doctor.Command("natron", minioncmd.Doctor(), mastercmd.Doctor()),
 			demo.Command(), initcmd.Command(), validatecmd.Command(), migratecmd.Command(),
 			explaincmd.Diff(), explaincmd.Render(), explaincmd.Explain(), explaincmd.Graph(), explaincmd.Schema(),
@@ -43,7 +44,7 @@ func main() {
 			"exec": mastercmd.CompleteExec, "run": mastercmd.CompleteRun, "status": mastercmd.CompleteMinion,
 			"call": minioncmd.CompleteCall, "key": keycmd.Complete,
 			"operator": cli.FirstOf("add", "remove", "list"), "secret": cli.FirstOf("key", "encrypt", "decrypt"),
-			"doctor": cli.FirstOf("master", "minion"), "completion": selfcmd.CompleteShell,
+			"cluster": cli.FirstOf("init", "status", "remove"), "doctor": cli.FirstOf("master", "minion"), "completion": selfcmd.CompleteShell,
 		},
 	}.Main())
 }

@@ -19,15 +19,11 @@ type MasterCluster struct {
 	ClusterID       string   `arg:"cluster_id" default:"natron"`                        // The cluster's name, which is the same on each master.
 	ClusterMember   string   `arg:"cluster_member"`                                     // This master's name in the cluster, which must be its own and must not change; its host name if unset.
 	ClusterReplicas int      `arg:"cluster_replicas" default:"3"`                       // How many masters keep a copy of the keys and jobs: 3 outlast the loss of one, and 5 of two.
-	ClusterDir      string   `arg:"cluster_dir" default:"/var/lib/salt/master"`         // Where this master keeps its copy, under root_dir.
 	ClusterTrees    string   `arg:"cluster_trees" default:"same" choices:"same,leader"` // With same, a job that needs files or pillar is refused while the masters' roots differ. With leader, it gets those of the master that leads.
 }
 
 // Clustered reports whether the master shares its keys and jobs with others.
 func (m *Master) Clustered() bool { return len(m.ClusterPeers) > 0 }
-
-// ClusterPath is the folder of cluster_dir.
-func (m *Master) ClusterPath() string { return underRoot(m.RootDir, m.ClusterDir) }
 
 func (m *Master) checkCluster(given *value.Map) error {
 	if m.ClusterReplicas < 1 || m.ClusterReplicas > 5 {

@@ -5,6 +5,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +18,9 @@ import (
 
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/master/ca"
+	"github.com/natron-cm/natron/master/cluster"
+	"github.com/natron-cm/natron/master/fileserver"
+	"github.com/natron-cm/natron/master/records"
 )
 
 // The first member of an archive names its format.
@@ -28,31 +32,58 @@ const (
 // part is a folder of the master's, and its name in the archive.
 type part struct {
 	name, folder string
-	skipped      []string // What the master makes again by itself.
+	skipped      []string // What the master makes again by itself, and what ties it to a cluster.
 }
 
 func parts(cfg *config.Master) []part {
 	return []part{
-		{"pki", cfg.PKIDir, []string{"lock"}},
-		{"cache", cfg.CacheDir, []string{"snapshots", "gitfs", "git_pillar"}},
+		{"pki", cfg.PKIDir, []string{"lock", cluster.KeyFile, cluster.FounderFile, cluster.StoreFolder}},
+		{"cache", cfg.CacheDir, []string{"snapshots", "gitfs", "git_pillar", fileserver.ComparedFolder}},
 	}
 }
 
 // Write makes an archive. The master may be running: its stores only append or replace
 // whole files, so they open from the copy as they would after a crash.
-func Write(cfg *config.Master, out io.Writer) error {
+// The archive of a cluster is that of a single master with the same keys and history.
+func Write(ctx context.Context, cfg *config.Master, out io.Writer) error {
 	if _, err := os.Stat(filepath.Join(cfg.PKIDir, ca.CertificateFile)); err != nil {
 		return fmt.Errorf("no master has run with this configuration: %w", err)
+	}
+	all := parts(cfg)
+	if cluster.Joined(cfg) {
+		scratch, err := os.MkdirTemp(cfg.CacheDir, ".backup-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(scratch)
+		exported := records.Folders{PKIDir: filepath.Join(scratch, "pki"), CacheDir: filepath.Join(scratch, "cache")}
+		if err := cluster.Export(ctx, cfg, exported); err != nil {
+			return err
+		}
+		all = withExport(all, filepath.Base(scratch), exported)
 	}
 	zipped := gzip.NewWriter(out)
 	archive := tar.NewWriter(zipped)
 	err := add(archive, formatMember, int64(len(format)), strings.NewReader(format))
-	for _, p := range parts(cfg) {
+	for _, p := range all {
 		if err == nil {
 			err = p.write(archive)
 		}
 	}
 	return errors.Join(err, archive.Close(), zipped.Close())
+}
+
+// withExport puts a cluster's data in the place of any that this master has of its own.
+func withExport(own []part, scratch string, exported records.Folders) []part {
+	for i := range own {
+		own[i].skipped = append(own[i].skipped, scratch, cluster.SingleStore)
+		for _, name := range records.Lasting() {
+			if inner, ok := strings.CutPrefix(name, own[i].name+"/"); ok {
+				own[i].skipped = append(own[i].skipped, inner)
+			}
+		}
+	}
+	return append(own, part{name: "pki", folder: exported.PKIDir}, part{name: "cache", folder: exported.CacheDir})
 }
 
 func (p part) write(archive *tar.Writer) error {

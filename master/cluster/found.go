@@ -29,6 +29,8 @@ const (
 	KeyFile = "cluster.pem"
 	// FounderFile marks the one master whose CA, keys and history the cluster starts with, until it has.
 	FounderFile = "cluster.founder"
+	// StoreFolder is this master's copy of the cluster's data. It has the CA's key, and so is no cache.
+	StoreFolder = "cluster"
 )
 
 const founderVersion = 1
@@ -141,7 +143,7 @@ func (m *Member) moveIn(ctx context.Context, local records.Folders) error {
 	if err := shared.Import(local); err != nil {
 		return err
 	}
-	return withStore(local.CacheDir, func(own journal.Backend) error { return copyHistory(ctx, own, backend) })
+	return withStore(local.CacheDir, func(own journal.Backend) error { return copyJournals(ctx, own, backend, history.Journals()) })
 }
 
 // clearOut removes what has moved, so that no deleted key lingers. The mark goes last.
@@ -174,8 +176,8 @@ func withStore(cacheDir string, work func(journal.Backend) error) error {
 	return work(backend)
 }
 
-func copyHistory(ctx context.Context, from, to journal.Backend) error {
-	for _, name := range history.Journals() {
+func copyJournals(ctx context.Context, from, to journal.Backend, names []string) error {
+	for _, name := range names {
 		if err := journal.Copy(ctx, from, to, name); err != nil {
 			return err
 		}
@@ -200,13 +202,16 @@ func Export(ctx context.Context, cfg *config.Master, to records.Folders) error {
 		return fmt.Errorf("a cluster's data is read through its master, which must be running and have a leader: %w", err)
 	}
 	defer backend.Conn.Close()
-	// The history comes first, so that the records have every key and secret that it needs.
-	if err := withStore(to.CacheDir, func(own journal.Backend) error { return copyHistory(ctx, backend, own) }); err != nil {
-		return err
-	}
-	shared, err := records.ViewShared(ctx, backend)
-	if err != nil {
-		return err
-	}
-	return shared.Export(to)
+	return withStore(to.CacheDir, func(own journal.Backend) error {
+		// The records come last, so that they have every key and secret that the history needs.
+		if err := copyJournals(ctx, backend, own, streams()); err != nil {
+			return err
+		}
+		shared, err := records.OpenShared(ctx, own)
+		if err != nil {
+			return err
+		}
+		defer shared.Close()
+		return errors.Join(shared.Export(to), journal.Drop(ctx, own, records.Journal))
+	})
 }

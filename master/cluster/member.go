@@ -15,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/natron-cm/natron/internal/config"
+	"github.com/natron-cm/natron/master/fileserver"
 	"github.com/natron-cm/natron/transport/broker"
 	"github.com/natron-cm/natron/transport/peers"
 )
@@ -46,7 +47,8 @@ type Member struct {
 	lock *flock.Flock
 	peer *peers.Peer // Nil for a single master.
 	// door is that of the clients which are this master's alone.
-	door peers.Door
+	door     peers.Door
+	surveyor *fileserver.Surveyor
 }
 
 // Join starts a master's broker. No client gets in until there is a Term.
@@ -79,11 +81,14 @@ func (m *Member) start() error {
 	if m.Name = cmp.Or(m.cfg.ClusterMember, host); m.Name == "" {
 		return fmt.Errorf("cluster_member is not set: %w", err)
 	}
+	if m.surveyor, err = fileserver.NewSurveyor(m.cfg); err != nil {
+		return err
+	}
 	key, err := loadKey(m.cfg)
 	if err != nil {
 		return err
 	}
-	if err := m.embed(m.cfg.ClusterPath(), &broker.Cluster{
+	if err := m.embed(filepath.Join(m.cfg.PKIDir, StoreFolder), &broker.Cluster{
 		Name: m.cfg.ClusterID, Member: m.Name, Port: m.cfg.ClusterPoolPort, Peers: m.cfg.ClusterPeers, Replicas: m.cfg.ClusterReplicas, Key: key,
 	}); err != nil {
 		return err
@@ -103,7 +108,10 @@ func (m *Member) embed(folder string, cluster *broker.Cluster) error {
 	return err
 }
 
-func singleStore(cacheDir string) string { return filepath.Join(cacheDir, "store") }
+// SingleStore is the folder in cachedir where a single master keeps its jobs.
+const SingleStore = "store"
+
+func singleStore(cacheDir string) string { return filepath.Join(cacheDir, SingleStore) }
 
 // Close stops the broker, and gives up the pki_dir.
 func (m *Member) Close() {
@@ -113,13 +121,8 @@ func (m *Member) Close() {
 	_ = m.lock.Close()
 }
 
-// Duties are what a master does while another leads, besides carrying clients.
-type Duties struct {
-	// Answer answers Term.Query.
-	Answer func(ctx context.Context, question []byte) []byte
-	// Begin is called as the master begins to follow, and what it returns as that ends.
-	Begin func(*peers.Follower) (end func(), err error)
-}
+// Duties is called as a master begins to follow, and what it returns as that ends.
+type Duties func(*peers.Follower) (end func(), err error)
 
 // Lead returns once it is this master's turn, and follows the leader until then. The Term must be closed.
 func (m *Member) Lead(ctx context.Context, duties Duties) (*Term, error) {
@@ -140,8 +143,8 @@ func (m *Member) Lead(ctx context.Context, duties Duties) (*Term, error) {
 }
 
 func (m *Member) follow(ctx context.Context, duties Duties) (*peers.Term, error) {
-	follower := &peers.Follower{Peer: m.peer, Door: m.door, Log: m.log, Install: m.install, Answer: duties.Answer}
-	end, err := duties.Begin(follower)
+	follower := &peers.Follower{Peer: m.peer, Door: m.door, Log: m.log, Install: m.install, Answer: m.answer}
+	end, err := duties(follower)
 	if err != nil {
 		return nil, err
 	}

@@ -79,6 +79,9 @@ func (t *Term) Err() error {
 	return nil
 }
 
+// Shared reports whether there are other masters, one of which may lead next.
+func (t *Term) Shared() bool { return t.lease != nil }
+
 // Addr is where this master's clients connect.
 func (t *Term) Addr() net.Addr { return t.member.Broker.Addr() }
 
@@ -145,14 +148,6 @@ func (m *Member) install(papers peers.Papers) (*tls.Certificate, error) {
 		return nil, err
 	}
 	return server.TLS(), nil
-}
-
-// Query puts a question to the Duties of each other master that is up, and returns the answers by name.
-func (t *Term) Query(ctx context.Context, question []byte) map[string][]byte {
-	if t.lease == nil {
-		return nil
-	}
-	return t.followers.Query(ctx, question)
 }
 
 // Close ends the Term. All that used it must have stopped.

@@ -68,7 +68,7 @@ func (in *Intake) Take(minion string, sent wire.Sent) error {
 	if err := CheckText(sent.Tag); err != nil {
 		return err
 	}
-	origin := Origin{Minion: minion}
+	origin := Origin{Minion: minion, Nonce: sent.Nonce}
 	wrapped := func(tag string) func() *value.Map {
 		return func() *value.Map {
 			return value.MapOf("id", minion, "tag", tag, "cmd", "_minion_event", "pretag", nil, "data", data)

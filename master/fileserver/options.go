@@ -20,7 +20,7 @@ func storeOptions(cfg *config.Master) (snapshot.Options, error) {
 
 // private lists what no link may lead to.
 func private(cfg *config.Master) []string {
-	paths := []string{cfg.PKIDir, cfg.CacheDir, cfg.ClusterPath(), cfg.SockDir, cfg.LogFile, cfg.AuditPath(), cfg.APICertificatePath(), cfg.AgeKeyPath(), cfg.GPGKeyDir}
+	paths := []string{cfg.PKIDir, cfg.CacheDir, cfg.SockDir, cfg.LogFile, cfg.AuditPath(), cfg.APICertificatePath(), cfg.AgeKeyPath(), cfg.GPGKeyDir}
 	paths = append(paths, cfg.Files...)
 	for _, path := range []string{cfg.ExternalNodes, cfg.AutosignPolicy, cfg.AutosignFile, cfg.AutorejectFile} {
 		if path != "" {

@@ -23,10 +23,11 @@ const formatVersion = 1
 type Job struct {
 	ID       string              `cbor:"1,keyasint"`
 	By       transport.Principal `cbor:"2,keyasint"`
-	Asked    wire.Submission     `cbor:"3,keyasint"`           // With its secret arguments masked.
-	Sealed   []byte              `cbor:"4,keyasint,omitempty"` // The true call, encrypted, if it has any.
-	Minions  []string            `cbor:"5,keyasint"`           // In the order of their turns.
-	Problems map[string]string   `cbor:"6,keyasint,omitempty"` // Why some of them fail without being sent the job.
+	Asked    wire.Submission     `cbor:"3,keyasint"`            // With its secret arguments masked.
+	Sealed   []byte              `cbor:"4,keyasint,omitempty"`  // The true call, encrypted, if it has any.
+	Minions  []string            `cbor:"5,keyasint"`            // In the order of their turns.
+	Problems map[string]string   `cbor:"6,keyasint,omitempty"`  // Why some of them fail without being sent the job.
+	Cause    string              `cbor:"20,keyasint,omitempty"` // Names the reaction that started it, so that no other master does so again.
 }
 
 const idLayout = "20060102150405.000000"

@@ -31,8 +31,9 @@ const (
 // Order asks for a job.
 type Order struct {
 	wire.Submission
-	By   transport.Principal
-	Only []string // If set, the job is for no other minion, whatever the target matches. Sorted.
+	By    transport.Principal
+	Cause string   // As in history.Job.
+	Only  []string // If set, the job is for no other minion, whatever the target matches. Sorted.
 }
 
 // Supplies is the pillar and files of one moment.
@@ -164,7 +165,7 @@ func (e *Engine) prepare(order Order, minions []string, problems map[string]erro
 	if err := e.validate(order.Submission); err != nil {
 		return nil, err
 	}
-	record := &history.Job{ID: e.nextID(), By: order.By, Asked: order.Submission, Minions: e.lineUp(order.Submission, minions, problems)}
+	record := &history.Job{ID: e.nextID(), By: order.By, Cause: order.Cause, Asked: order.Submission, Minions: e.lineUp(order.Submission, minions, problems)}
 	for _, minion := range record.Minions {
 		if problem := problems[minion]; problem != nil {
 			if record.Problems == nil {

@@ -73,8 +73,9 @@ type Reactor struct {
 	Log   *slog.Logger
 	// Scope gives the world of one event's files, which must be shielded and have a Fleet.
 	Scope func(context.Context) (*call.Scope, error)
-	// Start starts a job, and does not wait for it.
-	Start func(context.Context, call.FleetJob) error
+	// Start starts a job, and does not wait for it. With a Ledger, the cause must be stored with the job.
+	Start  func(ctx context.Context, job call.FleetJob, cause string) error
+	Ledger *Ledger
 
 	rendering, running chan struct{}
 	work               sync.WaitGroup
@@ -86,15 +87,23 @@ type lane struct {
 	events.Queue
 	busy    bool // Guarded by the Reactor's lock.
 	running chan struct{}
+	kept    chan struct{} // With a Ledger, closed once that has every event so far. Guarded as busy is.
 }
 
 // Listen reacts to a bus's events until ctx ends. The caller must then call wait.
 func (r *Reactor) Listen(ctx context.Context, bus *events.Bus) (wait func()) {
 	r.rendering, r.running, r.lanes = make(chan struct{}, renderers), make(chan struct{}, runners), map[string]*lane{}
+	if r.Ledger != nil {
+		r.mu.Lock()
+		for _, n := range r.Ledger.left {
+			r.enqueue(ctx, r.lane(n.Event.Minion), n.Event)
+		}
+		r.mu.Unlock()
+	}
 	stop := bus.Listen(func(tag string) bool { return len(r.filesFor(tag)) > 0 }, func(e events.Event) { r.take(ctx, e) })
 	return func() {
 		stop()
-		r.mu.Lock() // A take that is under way ends first, and a later one sees that ctx has ended.
+		r.mu.Lock() // A take that is under way ends first, and a later one finds no lanes.
 		r.lanes = nil
 		r.mu.Unlock()
 		r.work.Wait()
@@ -117,15 +126,48 @@ func (r *Reactor) filesFor(tag string) (files []string) {
 func (r *Reactor) take(ctx context.Context, e events.Event) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if e.Operator == r.Name || ctx.Err() != nil {
+	if e.Operator == r.Name || r.lanes == nil || r.Ledger != nil && !r.Ledger.admit(&e) {
 		return
 	}
-	l := r.lanes[e.Minion]
-	if l == nil {
-		l = &lane{running: make(chan struct{}, runnersOfLane)}
-		r.lanes[e.Minion] = l
+	l := r.lane(e.Minion)
+	if r.Ledger != nil { // Even as this master stops, since the next will react.
+		before, kept := l.kept, make(chan struct{})
+		l.kept = kept
+		r.work.Go(func() {
+			defer close(kept)
+			if err := r.Ledger.write(note{Event: e}); err != nil {
+				r.Log.Error("an event cannot be stored", "tag", e.Tag, "error", err)
+			}
+			if before != nil {
+				<-before
+			}
+		})
 	}
-	if l.Add(e); !l.busy {
+	r.enqueue(ctx, l, e)
+}
+
+// Settle returns once the Ledger has every event of a minion's so far.
+func (r *Reactor) Settle(minion string) {
+	var kept chan struct{}
+	r.mu.Lock()
+	if l := r.lanes[minion]; l != nil {
+		kept = l.kept
+	}
+	if r.mu.Unlock(); kept != nil {
+		<-kept
+	}
+}
+
+// lane and enqueue need the Reactor's lock.
+func (r *Reactor) lane(minion string) *lane {
+	if r.lanes[minion] == nil {
+		r.lanes[minion] = &lane{running: make(chan struct{}, runnersOfLane)}
+	}
+	return r.lanes[minion]
+}
+
+func (r *Reactor) enqueue(ctx context.Context, l *lane, e events.Event) {
+	if l.Add(e); !l.busy && ctx.Err() == nil {
 		l.busy = true
 		r.work.Go(func() { r.follow(ctx, l, e.Minion) })
 	}
@@ -143,6 +185,7 @@ func (r *Reactor) follow(ctx context.Context, l *lane, minion string) {
 		if len(batch) == 0 {
 			return
 		}
+		r.Settle(minion)
 		for _, e := range batch {
 			r.react(ctx, l, e)
 		}
@@ -178,20 +221,40 @@ func (r *Reactor) react(ctx context.Context, l *lane, e events.Event) {
 		}
 	}
 	report("", err)
-	for _, order := range reactions {
-		if order.job != nil {
-			report(order.id, r.Start(ctx, *order.job))
+	for i := r.Ledger.begun(e); i < len(reactions) && ctx.Err() == nil; i++ {
+		if order := reactions[i]; order.job != nil {
+			report(order.id, r.start(ctx, *order.job, e, i))
 		} else if acquire(ctx, l.running) && acquire(ctx, r.running) {
+			unnoted := r.Ledger.begin(e, i)
 			r.work.Go(func() {
 				defer func() { <-l.running; <-r.running }()
-				result, err := s.Fleet.Call(ctx, order.runner)
-				if err == nil && result.Retcode != 0 {
-					err = fmt.Errorf("%s: %.2000s", order.runner.Function, value.Str(result.Value))
+				if report(order.id, unnoted); unnoted == nil {
+					report(order.id, callRunner(ctx, s, order.runner))
 				}
-				report(order.id, err)
 			})
 		}
 	}
+	if ctx.Err() == nil {
+		report("", r.Ledger.finish(e))
+	}
+}
+
+func (r *Reactor) start(ctx context.Context, job call.FleetJob, e events.Event, index int) error {
+	if r.Ledger == nil {
+		return r.Start(ctx, job, "")
+	}
+	if cause := fmt.Sprint(e.Key, "/", index); !r.Ledger.Started[cause] {
+		return r.Start(ctx, job, cause)
+	}
+	return nil
+}
+
+func callRunner(ctx context.Context, s *call.Scope, request call.Request) error {
+	result, err := s.Fleet.Call(ctx, request)
+	if err == nil && result.Retcode != 0 {
+		err = fmt.Errorf("%s: %.2000s", request.Function, value.Str(result.Value))
+	}
+	return err
 }
 
 // render returns the reactions of each file that is right, and the problems of the others.

@@ -20,6 +20,8 @@ const (
 	Tokens        = PKI + "tokens"         // keys
 	Reports       = Cache + "registry"     // registry
 	Mine          = Cache + "mine"         // mine
+	Reactions     = Cache + "reactions"    // reactor
+	Schedule      = Cache + "schedule"     // master
 )
 
 // Lasting lists those that move into a cluster when it is founded, and out of it into a backup.

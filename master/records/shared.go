@@ -52,19 +52,6 @@ func OpenShared(ctx context.Context, backend journal.Backend) (*Shared, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readShared(ctx, j)
-}
-
-// ViewShared is the records as they are now, for one who is not the journal's writer.
-func ViewShared(ctx context.Context, backend journal.Backend) (*Shared, error) {
-	j, err := journal.View(backend, Journal)
-	if err != nil {
-		return nil, err
-	}
-	return readShared(ctx, j)
-}
-
-func readShared(ctx context.Context, j *journal.Journal) (*Shared, error) {
 	s := &Shared{journal: j, folders: map[string]map[string][]byte{}}
 	for entry, err := range j.Read(ctx, topic, 0) {
 		var c change

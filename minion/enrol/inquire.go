@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"io/fs"
+	"strings"
 
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/transport"
@@ -40,7 +41,7 @@ func NewInquiry(cfg *config.Minion) (*Inquiry, error) {
 }
 
 // Addresses lists the hosts and ports that the minion would connect to.
-func (q *Inquiry) Addresses() []string { return []string{q.id.Address()} }
+func (q *Inquiry) Addresses() []string { return strings.Split(q.id.Address(), ",") }
 
 // Key returns the fingerprint of the minion's key, if it has made one.
 func (q *Inquiry) Key() (pki.Fingerprint, bool) {

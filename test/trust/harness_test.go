@@ -94,7 +94,7 @@ func (m *master) start() {
 	m.t.Helper()
 	member, err := cluster.Join(m.t.Context(), m.cfg, quiet())
 	check(m.t, err)
-	m.term, err = member.Lead(m.t.Context(), cluster.Duties{})
+	m.term, err = member.Lead(m.t.Context(), nil)
 	check(m.t, err)
 	m.Authority, err = trust.Start(m.t.Context(), m.cfg, quiet(), m.term, m.hooks)
 	check(m.t, err)

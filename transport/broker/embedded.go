@@ -133,7 +133,7 @@ func (b *Embedded) Connect(account Account) (Conn, error) {
 
 func (b *Embedded) connect(account Account) (Conn, error) {
 	return nats.Connect("", nats.InProcessServer(b.server), nats.UserInfo(string(account), b.gate.password),
-		nats.Timeout(handshakeSeconds*time.Second), nats.MaxReconnects(-1), nats.ReconnectWait(10*time.Millisecond),
+		nats.Timeout(handshakeSeconds*time.Second), nats.SyncQueueLen(2*maxApplicants), nats.MaxReconnects(-1), nats.ReconnectWait(10*time.Millisecond),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 			b.options.Log.Warn("trouble on the master's connection to its broker", "account", account, "error", err)
 		}))

@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"net/url"
 	"slices"
 	"time"
@@ -62,4 +64,28 @@ func (c *Cluster) owns(cert *x509.Certificate) bool {
 func DialStorage(ctx context.Context, address string, config *tls.Config, replicas int) (journal.Backend, error) {
 	conn, err := transport.Connect(ctx, address, config)
 	return journal.Backend{Conn: conn, Replicas: replicas}, err
+}
+
+// Evict takes a server out of JetStream's cluster, which gives its copies to others.
+func (b *Embedded) Evict(ctx context.Context, member string) error {
+	conn, err := b.connect(system)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	request, err := json.Marshal(server.JSApiMetaServerRemoveRequest{Server: member})
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, handshakeSeconds*time.Second)
+	defer cancel()
+	reply, err := conn.RequestWithContext(ctx, server.JSApiRemoveServer, request)
+	if err != nil {
+		return err
+	}
+	var outcome server.JSApiMetaServerRemoveResponse
+	if err := json.Unmarshal(reply.Data, &outcome); err != nil || outcome.Error == nil {
+		return err
+	}
+	return fmt.Errorf("%s cannot be removed: %s", member, outcome.Error.Description)
 }

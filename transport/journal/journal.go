@@ -12,10 +12,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/nats-io/nats.go"
 )
 
-// A message is a header and one piece of a commit. A commit is entries, each after its length.
+// A message is a header and one piece of a commit. A commit is entries, each after its length, compressed together with S2.
 const (
 	formatVersion = 1
 	headerSize    = 3 // The version, the piece's number, and the number of the last piece.
@@ -70,15 +71,10 @@ type commit struct {
 	done  []func(error)
 }
 
-// View opens a journal only to read it.
-func View(backend Backend, name string) (*Journal, error) {
-	js, err := backend.Conn.JetStream()
-	return &Journal{Backend: backend, name: name, js: js}, err
-}
-
 // Open opens or creates a journal, which must be closed. Whoever wrote to it before no longer can.
 func Open(backend Backend, name string, limits Limits) (*Journal, error) {
-	j, err := View(backend, name)
+	js, err := backend.Conn.JetStream()
+	j := &Journal{Backend: backend, name: name, js: js}
 	if err == nil {
 		err = j.request(context.Background(), func(ctx context.Context) error { return j.configure(ctx, limits) })
 	}
@@ -223,14 +219,15 @@ func (j *Journal) take() *commit {
 }
 
 func (j *Journal) write(c *commit) (position uint64, err error) {
-	if err = j.Room(len(c.body)); err == nil && j.failed && j.Repair != nil {
+	packed := s2.Encode(nil, c.body)
+	if err = j.Room(len(packed)); err == nil && j.failed && j.Repair != nil {
 		err = j.Repair()
 	}
 	if err != nil {
 		return 0, err
 	}
-	number, last := byte(0), byte((len(c.body)-1)/pieceSize)
-	for piece := range slices.Chunk(c.body, pieceSize) {
+	number, last := byte(0), byte((len(packed)-1)/pieceSize)
+	for piece := range slices.Chunk(packed, pieceSize) {
 		err := j.publish(j.name+"."+c.topic, append([]byte{formatVersion, number, last}, piece...))
 		if j.failed = err != nil; j.failed {
 			return 0, err

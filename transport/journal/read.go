@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/nats-io/nats.go"
 )
 
@@ -41,6 +42,10 @@ func (j *Journal) Read(ctx context.Context, pattern string, after uint64) iter.S
 			}
 			if body, next = append(body, message[headerSize:]...), next+1; number < last {
 				continue
+			}
+			if body, err = s2.Decode(nil, body); err != nil {
+				yield(nil, fmt.Errorf("the %s store is damaged: %w", j.name, err))
+				return
 			}
 			for len(body) > 0 {
 				size, n := binary.Uvarint(body)

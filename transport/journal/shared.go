@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/nats-io/nats.go"
 )
 
@@ -71,7 +72,7 @@ func (b Backend) request(ctx context.Context, attempt func(context.Context) erro
 // none of an earlier Term's can succeed after this.
 func (j *Journal) fence() error {
 	return j.request(context.Background(), func(ctx context.Context) error {
-		ack, err := j.js.Publish(j.name+".fence", []byte{formatVersion, 0, 0}, nats.Context(ctx), nats.RetryAttempts(0))
+		ack, err := j.js.Publish(j.name+".fence", append([]byte{formatVersion, 0, 0}, s2.Encode(nil, nil)...), nats.Context(ctx), nats.RetryAttempts(0))
 		if err == nil {
 			j.last = ack.Sequence
 		}

@@ -11,19 +11,12 @@ import (
 
 const tendInterval = 3 * time.Second
 
-// Copy is one server's copy of the streams.
-type Copy struct {
-	Server  string
-	Current bool // It has all that was stored.
-}
-
-// Copies lists the servers that keep the lease or any of the named streams.
-func (p *Peer) Copies(ctx context.Context, streams []string) (copies []Copy, err error) {
+// Copies says of each server that keeps the lease or any of the named streams whether it has all that was stored.
+func (p *Peer) Copies(ctx context.Context, streams []string) (map[string]bool, error) {
+	copies := map[string]bool{}
 	note := func(server string, current bool) {
-		if i := slices.IndexFunc(copies, func(c Copy) bool { return c.Server == server }); i >= 0 {
-			copies[i].Current = copies[i].Current && current
-		} else if server != "" {
-			copies = append(copies, Copy{server, current})
+		if was, seen := copies[server]; server != "" {
+			copies[server] = current && (was || !seen)
 		}
 	}
 	for _, name := range append([]string{leaseStream}, streams...) {

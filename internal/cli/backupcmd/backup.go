@@ -2,6 +2,7 @@
 package backupcmd
 
 import (
+	"context"
 	"errors"
 	"os"
 
@@ -24,7 +25,7 @@ func Restore() *urfave.Command {
 		"pki_dir and cachedir must be empty. Minions then connect as before.\n\nExample:\n   natron restore master.tar.gz", restore)
 }
 
-func command(name, usage, description string, work func(cfg *config.Master, path string) error) *urfave.Command {
+func command(name, usage, description string, work func(ctx context.Context, cfg *config.Master, path string) error) *urfave.Command {
 	return &urfave.Command{
 		Name: name, Usage: usage, ArgsUsage: "FILE", Description: description, Flags: cli.ConfigFlags(),
 		Action: func(c *urfave.Context) error {
@@ -35,23 +36,23 @@ func command(name, usage, description string, work func(cfg *config.Master, path
 			if err != nil {
 				return err
 			}
-			return work(cfg, c.Args().First())
+			return work(c.Context, cfg, c.Args().First())
 		},
 	}
 }
 
-func write(cfg *config.Master, path string) error {
+func write(ctx context.Context, cfg *config.Master, path string) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(backup.Write(cfg, file), file.Sync(), file.Close()); err != nil {
+	if err := errors.Join(backup.Write(ctx, cfg, file), file.Sync(), file.Close()); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil
 }
 
-func restore(cfg *config.Master, path string) error {
+func restore(_ context.Context, cfg *config.Master, path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err

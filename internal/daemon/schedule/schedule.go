@@ -42,7 +42,19 @@ type Job struct {
 	_ struct{} `unsupported:"once,once_fmt,range,after,until,skip_during_range,run_after_skip_range,returner,return_config,return_kwargs"`
 
 	times []cron.Schedule // Nil for an interval.
+	diary Diary           // May be nil.
 }
+
+// Diary lets one daemon go on with another's schedule.
+type Diary interface {
+	// Last returns what was last noted of a job.
+	Last(name string) (due time.Time, ok bool)
+	// Note is called with each time that is due, and the job runs only if it succeeds.
+	Note(name string, due time.Time) error
+}
+
+// lateness is how long after its time a job still runs, if no daemon was keeping the schedule then.
+const lateness = time.Minute
 
 // Splay is the bounds of a random delay, in seconds.
 type Splay struct {
@@ -78,14 +90,19 @@ func (j *Job) Request() call.Request {
 func (j *Job) interval() float64 { return j.Seconds + 60*(j.Minutes+60*(j.Hours+24*j.Days)) }
 
 // Tasks reads a schedule. It returns a task for each entry that is right, and the problems of the others.
-func Tasks(schedule *value.Map, functions call.Table, run func(context.Context, *Job)) (tasks []Task, err error) {
+func Tasks(schedule *value.Map, functions call.Table, run func(context.Context, *Job)) ([]Task, error) {
+	return SharedTasks(schedule, functions, nil, run)
+}
+
+// SharedTasks is Tasks for a schedule that daemons take turns to keep.
+func SharedTasks(schedule *value.Map, functions call.Table, diary Diary, run func(context.Context, *Job)) (tasks []Task, err error) {
 	if enabled, given := schedule.Get("enabled"); given && !value.Truthy(enabled) {
 		return nil, nil
 	}
 	var problems diag.List
 	for _, e := range schedule.Entries() {
 		// Salt writes jobs of its own, such as __mine_interval, to minion.d/_schedule.conf.
-		job := &Job{Name: value.Str(e.Key)}
+		job := &Job{Name: value.Str(e.Key), diary: diary}
 		if job.Name == "enabled" || strings.HasPrefix(job.Name, "__") {
 			continue
 		}
@@ -143,16 +160,28 @@ func (j *Job) next(last, now time.Time) time.Time {
 	return last.Add(interval * (now.Sub(last)/interval + 1))
 }
 
+// first returns when the job is first due.
+func (j *Job) first(now time.Time) time.Time {
+	if j.diary != nil {
+		if last, ok := j.diary.Last(j.Name); ok {
+			return j.next(last, slices.MaxFunc([]time.Time{last, now.Add(-lateness - duration(j.Splay.End))}, time.Time.Compare))
+		}
+	}
+	if j.RunOnStart {
+		return now
+	}
+	j.note(now) // So that an interval does not start again with each daemon.
+	return j.next(now, now)
+}
+
+func (j *Job) note(due time.Time) bool { return j.diary == nil || j.diary.Note(j.Name, due) == nil }
+
 // Task makes a task that calls run at each of the job's times, unless MaxRunning calls are under way.
 func (j *Job) Task(definition value.Value, run func(context.Context, *Job)) Task {
 	return Task{Name: "schedule/" + j.Name, Definition: definition, Run: func(ctx context.Context, work func(func(context.Context))) {
 		var running atomic.Int64
-		due := time.Now()
-		if !j.RunOnStart {
-			due = j.next(due, due)
-		}
-		for ; !due.IsZero() && sleepUntil(ctx, due.Add(j.Splay.draw())); due = j.next(due, time.Now()) {
-			if running.Load() < int64(j.MaxRunning) {
+		for due := j.first(time.Now()); !due.IsZero() && sleepUntil(ctx, due.Add(j.Splay.draw())); due = j.next(due, time.Now()) {
+			if running.Load() < int64(j.MaxRunning) && j.note(due) {
 				running.Add(1)
 				work(func(ctx context.Context) {
 					defer running.Add(-1)

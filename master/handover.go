@@ -1,0 +1,129 @@
+package master
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/natron-cm/natron/internal/daemon/schedule"
+	"github.com/natron-cm/natron/master/reactor"
+	"github.com/natron-cm/natron/master/records"
+	"github.com/natron-cm/natron/master/registry"
+	"github.com/natron-cm/natron/transport"
+	"github.com/natron-cm/natron/transport/wire"
+)
+
+// This file is what a master of a cluster needs besides the history, to go on where another has left off.
+
+// A new leader's minions are on their way for at least returnMin, and then for as long as they keep coming.
+const (
+	returnMin   = 3 * time.Second
+	returnQuiet = time.Second
+	returnMax   = 30 * time.Second
+)
+
+// returning follows the minions' return after a change of leader.
+type returning struct {
+	began   time.Time
+	arrived atomic.Int64 // When the latest did, as the time since began.
+}
+
+func (r *returning) arrive() { r.arrived.Store(int64(time.Since(r.began))) }
+
+func (r *returning) underWay() bool {
+	age := time.Since(r.began)
+	return age < returnMin || age < min(returnMax, time.Duration(r.arrived.Load())+returnQuiet)
+}
+
+// awaitReturn holds a job back while its minions are reconnecting, as it would otherwise report them as offline.
+func (m *master) awaitReturn(ctx context.Context, minions []string) {
+	for m.term.Shared() && m.returning.underWay() && ctx.Err() == nil {
+		i := slices.IndexFunc(minions, func(id string) bool {
+			_, presence := m.registry.Locate(id)
+			return presence == registry.Absent
+		})
+		if i < 0 {
+			return
+		}
+		minions = minions[i:]
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+// submitChecked and callChecked are for an operator's own requests, who may have just made an edit on another master.
+func (m *master) submitChecked(ctx context.Context, from transport.Address, s wire.Submission) (wire.Accepted, error) {
+	if f, known := m.functions[s.Call.Function]; !known || f.Needs != 0 {
+		if err := m.term.CheckTrees(ctx); err != nil {
+			return wire.Accepted{}, err
+		}
+	}
+	return m.submit(ctx, from, s)
+}
+
+func (m *master) callChecked(ctx context.Context, from transport.Address, packed wire.Call) (wire.Answer, error) {
+	if slices.Contains([]string{"state.orchestrate", "state.orch", "state.sls", "jobs.retry"}, packed.Function) {
+		if err := m.term.CheckTrees(ctx); err != nil {
+			return wire.Answer{}, err
+		}
+	}
+	return m.callRunner(ctx, from, packed)
+}
+
+// openLedger returns nil for a single master, whose events last only as long as it runs.
+func (m *master) openLedger(ctx context.Context) (ledger *reactor.Ledger, err error) {
+	if !m.term.Shared() || len(m.rules) == 0 {
+		return nil, nil
+	}
+	if ledger, err = reactor.OpenLedger(m.term.Records, m.log); err != nil || !ledger.Unfinished() {
+		return ledger, err
+	}
+	ledger.Started = map[string]bool{}
+	for job, err := range m.jobs.History.Jobs(ctx) {
+		if err != nil {
+			return nil, err
+		} else if job.Cause != "" {
+			ledger.Started[job.Cause] = true
+		}
+	}
+	return ledger, nil
+}
+
+// diary is a schedule.Diary in the records.
+type diary struct{ records.Store }
+
+const diaryVersion = 1
+
+type diaryEntry struct {
+	Version int   `cbor:"1,keyasint"`
+	Due     int64 `cbor:"2,keyasint"` // Unix nanoseconds.
+}
+
+// diary returns nil for a single master, whose schedule starts with it, as in Salt.
+func (m *master) diary() schedule.Diary {
+	if !m.term.Shared() {
+		return nil
+	}
+	return diary{m.term.Records}
+}
+
+func (diary) path(name string) string {
+	sum := sha256.Sum256([]byte(name))
+	return records.Schedule + "/" + hex.EncodeToString(sum[:16])
+}
+
+func (d diary) Last(name string) (due time.Time, ok bool) {
+	data, missing := d.Read(d.path(name))
+	entry, err := wire.Unmarshal[diaryEntry](data)
+	return time.Unix(0, entry.Due), missing == nil && err == nil && entry.Version == diaryVersion
+}
+
+func (d diary) Note(name string, due time.Time) error {
+	data, err := wire.Marshal(diaryEntry{diaryVersion, due.UnixNano()})
+	if err != nil {
+		return err
+	}
+	return d.Write(d.path(name), data)
+}
