@@ -12,6 +12,7 @@ import (
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/files"
 	"github.com/natron-cm/natron/internal/render/serialize"
+	"github.com/natron-cm/natron/internal/text/edit"
 	"github.com/natron-cm/natron/internal/text/textfile"
 	"github.com/natron-cm/natron/internal/tree/source"
 	"github.com/natron-cm/natron/internal/value"
@@ -96,7 +97,7 @@ func (s *Serialize) content(data value.Value) (files.Content, error) {
 		return files.Content{}, err
 	}
 	if s.format() != "msgpack" {
-		text += "\n"
+		text = strings.ReplaceAll(text+"\n", "\n", edit.Newline())
 	}
 	return s.encode(text)
 }

@@ -74,7 +74,12 @@ func (p Policy) plan(o Object, read func(Object, Parts) (Descriptor, error)) (Ch
 	if err != nil {
 		return Change{}, err
 	}
-	return Change{o, have, p.Apply(o.Kind, have, above), p}, nil
+	change := Change{o, have, p.Apply(o.Kind, have, above), p}
+	written := change.written()
+	if _, found := o.Parent(); !found && o.Kind.IsPath() && slices.ContainsFunc(written.entries(), Entry.IsInherited) {
+		return Change{}, fmt.Errorf("%s inherits from a folder that this path does not reach, and would lose those entries: use its local path", o.Name)
+	}
+	return change, nil
 }
 
 // IsZero reports whether there is nothing to write.
@@ -127,7 +132,9 @@ func (c Change) Describe(h host.Reader) *value.Map {
 		}
 	}
 	account := func(key string, from, to SID) {
-		if from != to {
+		if from == "" && to != "" {
+			differs(key, nil, Name(h, to))
+		} else if from != to {
 			differs(key, Name(h, from), Name(h, to))
 		}
 	}
@@ -139,9 +146,13 @@ func (c Change) Describe(h host.Reader) *value.Map {
 	return changes
 }
 
+func (d Descriptor) entries() []Entry {
+	return slices.Concat(d.DACL.orNull().Entries, d.SACL.orNull().Entries)
+}
+
 // Unmodelled returns the object's own entries that no policy changes.
 func (d Descriptor) Unmodelled() []Entry {
-	return filter(slices.Concat(d.DACL.orNull().Entries, d.SACL.orNull().Entries), func(e Entry) bool {
+	return filter(d.entries(), func(e Entry) bool {
 		return !e.Type.isModelled() && !e.IsInherited()
 	})
 }

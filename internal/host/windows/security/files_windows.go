@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -75,16 +76,11 @@ func (c Creation) make(o Object, create func(*uint16, *windows.SecurityAttribute
 // initialDACL returns the list to create the object with, so that it is at no time open to more
 // accounts than it will be. It is nil where the object is to inherit.
 func (c Creation) initialDACL(o Object) (*ACL, error) {
-	var d Descriptor
-	parent, _ := o.Parent()
 	if c.Like != "" {
-		original, err := native{}.ReadSecurity(Object{File, c.Like}, DACLPart)
-		if hasNoSecurity(err) {
-			err = nil
-		}
-		return original.DACL, err
+		return initialLike(c.Like, o)
 	}
-	d.DACL = &ACL{}
+	d := Descriptor{DACL: &ACL{}}
+	parent, _ := o.Parent()
 	for i, p := range c.Policies {
 		if i == 0 && p.DACL.Inheritance == ProtectedCopy {
 			above, err := native{}.ReadSecurity(parent, DACLPart)
@@ -101,6 +97,41 @@ func (c Creation) initialDACL(o Object) (*ACL, error) {
 	return d.DACL, nil
 }
 
+// initialLike protects the original's list, since Windows adds to any other what the parent passes down.
+// An original that has only that needs none, and so no right to change a DACL, which a share may withhold.
+func initialLike(path string, o Object) (*ACL, error) {
+	original, err := readVerbatim(path, OwnerPart|GroupPart|DACLPart)
+	if hasNoSecurity(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("reading the security of %s: %w", path, err)
+	}
+	acl := original.DACL.orNull()
+	above, err := readVerbatim(filepath.Dir(o.Name), DACLPart)
+	if err == nil && !acl.Protected && original.Unmodelled() == nil && equivalent(acl.Entries, Inherit(above.DACL, o.Kind, original), o.Kind) {
+		return nil, nil
+	}
+	acl.Protected, acl.Entries = true, slices.Clone(acl.Entries)
+	for i := range acl.Entries {
+		acl.Entries[i].Flags &^= Inherited // Or else Windows leaves the entry out.
+	}
+	return &acl, nil
+}
+
+// readVerbatim returns a file's descriptor as it is stored, with nothing worked out from its parent's.
+func readVerbatim(path string, parts Parts) (d Descriptor, err error) {
+	err = Privileged(func() error {
+		return withHandle(Object{File, path}, parts.access(false), func(handle windows.Handle) error {
+			raw, err := windows.GetSecurityInfo(handle, windows.SE_KERNEL_OBJECT, windows.SECURITY_INFORMATION(parts))
+			if err == nil {
+				d, err = FromWin32(raw)
+			}
+			return err
+		})
+	})
+	return d, err
+}
+
 // hasNoSecurity reports the errors of a file system that keeps no descriptors.
 func hasNoSecurity(err error) bool {
 	return errors.Is(err, windows.ERROR_NOT_SUPPORTED) || errors.Is(err, windows.ERROR_INVALID_FUNCTION)
@@ -109,7 +140,7 @@ func hasNoSecurity(err error) bool {
 // Impose gives the security to a file, folder or link that exists.
 func (c Creation) Impose(o Object) error {
 	if c.Like != "" {
-		if err := Privileged(func() error { return copyDescriptor(Object{File, c.Like}, o) }); err != nil && !hasNoSecurity(err) {
+		if err := Privileged(func() error { return copyDescriptor(c.Like, o) }); err != nil && !hasNoSecurity(err) {
 			return fmt.Errorf("keeping the security of %s: %w", c.Like, err)
 		}
 	}
@@ -121,15 +152,15 @@ func (c Creation) Impose(o Object) error {
 	return nil
 }
 
-func copyDescriptor(from, to Object) error {
+func copyDescriptor(from string, to Object) error {
 	const unprivileged = OwnerPart | GroupPart | DACLPart | labelPart | attributePart
 	var parts Parts
 	var want, have Descriptor
 	var err error
 	// Only an administrator sees the audit entries, and only so does a file server show them.
 	for _, parts = range []Parts{unprivileged | SACLPart | scopePart, unprivileged} {
-		if want, err = (native{}).ReadSecurity(from, parts); err == nil {
-			have, err = native{}.ReadSecurity(to, parts)
+		if want, err = readVerbatim(from, parts); err == nil {
+			have, err = readVerbatim(to.Name, parts)
 		}
 		if !errors.Is(err, windows.ERROR_PRIVILEGE_NOT_HELD) && !errors.Is(err, windows.ERROR_ACCESS_DENIED) {
 			break
@@ -148,7 +179,7 @@ func copyDescriptor(from, to Object) error {
 	return setVerbatim(to, want, differing)
 }
 
-// setVerbatim does not use SetSecurityInfo, which would put what the parent passes down today in place
+// setVerbatim does as a backup program does. It does not use SetSecurityInfo, which would put what the parent passes down today in place
 // of the inherited entries: a file that was moved out of a private folder would be opened up.
 func setVerbatim(o Object, d Descriptor, parts Parts) error {
 	raw, err := d.Win32()
@@ -177,6 +208,6 @@ func IsTrusted(sid SID) bool {
 
 // OwnerOf returns the owner of a file, folder or link on disk, or none if it cannot be read.
 func OwnerOf(path string) SID {
-	d, _ := native{}.ReadSecurity(Object{File, path}, OwnerPart)
+	d, _ := readVerbatim(path, OwnerPart)
 	return d.Owner
 }

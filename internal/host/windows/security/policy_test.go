@@ -1,6 +1,7 @@
 package security
 
 import (
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -166,4 +167,15 @@ func TestNobodyElseCanWriteUnlessABreachIsReported(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestTheTopOfAShareKeepsWhatItInherits(t *testing.T) {
+	top := Object{Folder, string(filepath.Separator)}
+	read := func(Object, Parts) (Descriptor, error) { return sd(t, "D:(A;OICIID;FA;;;SY)"), nil }
+	if _, err := (Policy{DACL: Rules{Present: Private().DACL.Present}}).plan(top, read); err == nil {
+		t.Error("an entry could be added at the cost of the inherited ones")
+	}
+	if _, err := Private().plan(top, read); err != nil {
+		t.Errorf("it cannot be protected: %v", err)
+	}
 }
