@@ -20,7 +20,7 @@ func names(g *value.Map) {
 
 func interfaces(g *value.Map) {
 	all, _ := network.Interfaces()
-	hosts, _ := os.ReadFile("/etc/hosts")
+	hosts, _ := os.ReadFile(hostname.HostsFile())
 	addresses(g, all, string(hosts))
 }
 

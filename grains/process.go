@@ -17,6 +17,9 @@ func process(g *value.Map) {
 }
 
 func locale(g *value.Map) {
+	if g.Has("locale_info") { // The platform has its own.
+		return
+	}
 	name, _, _ := strings.Cut(cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_CTYPE"), os.Getenv("LANG"), "C"), "@")
 	language, encoding, _ := strings.Cut(name, ".")
 	if language == "C" || language == "POSIX" {

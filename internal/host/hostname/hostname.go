@@ -3,23 +3,17 @@ package hostname
 
 import (
 	"os"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 )
 
 // FQDN returns the host's name, with its domain if the name or the hosts file gives one.
 func FQDN() string {
-	name, err := os.Hostname()
+	name, err := own()
 	if err != nil {
 		return "localhost"
 	}
-	path := "/etc/hosts"
-	if runtime.GOOS == "windows" {
-		path = filepath.Join(os.Getenv("SystemRoot"), `System32\drivers\etc\hosts`)
-	}
-	hosts, _ := os.ReadFile(path) // Without the file, the bare name is the answer.
+	hosts, _ := os.ReadFile(HostsFile()) // Without the file, the bare name is the answer.
 	return Qualify(name, string(hosts))
 }
 

@@ -3,11 +3,8 @@
 package network
 
 import (
-	"errors"
-	"fmt"
 	"net"
 	"net/netip"
-	"runtime"
 )
 
 func addresses(links []net.Interface) (map[int][]netip.Prefix, error) {
@@ -24,9 +21,4 @@ func addresses(links []net.Interface) (map[int][]netip.Prefix, error) {
 		}
 	}
 	return byIndex, nil
-}
-
-// Routes lists the main routing table, on Linux only.
-func Routes() ([]Route, error) {
-	return nil, fmt.Errorf("reading routes on %s: %w", runtime.GOOS, errors.ErrUnsupported)
 }

@@ -234,7 +234,7 @@ func (f Routes) list(onlyDefault bool) (value.Value, error) {
 	return list, err
 }
 
-// DefaultRoute returns the default routes, on Linux.
+// DefaultRoute returns the default routes, on Linux and Windows.
 type DefaultRoute struct{ Routes }
 
 func (f DefaultRoute) Call(context.Context, *call.Scope) (value.Value, error) { return f.list(true) }

@@ -2,6 +2,7 @@ package network
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/netip"
 	"os"
@@ -15,6 +16,8 @@ import (
 	"github.com/natron-cm/natron/internal/host/command"
 	"github.com/natron-cm/natron/internal/value"
 )
+
+var errNotOnWindows = errors.New("this is not available on Windows")
 
 // Remote is the argument that names another host.
 type Remote struct {
@@ -68,6 +71,9 @@ func (ARP) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
 		table, err := os.ReadFile("/proc/net/arp")
 		return neighbours(string(table), 0), err
 	}
+	if runtime.GOOS == "windows" {
+		return nil, errNotOnWindows
+	}
 	table, err := s.Host.Output(ctx, command.Tool("arp", "-an"))
 	return neighbours(table, 1), err
 }
@@ -91,6 +97,8 @@ type GetRoute struct {
 func (f GetRoute) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
 	if _, err := netip.ParseAddr(f.IP); err != nil {
 		return nil, fmt.Errorf("%q is not an IP address", f.IP)
+	} else if runtime.GOOS == "windows" {
+		return nil, errNotOnWindows
 	}
 	program, labels := argv.Of("ip", "route", "get"), []string{"via", "dev", "src"}
 	if s.Host.Platform.Kernel == "FreeBSD" {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/host/services"
+	"github.com/natron-cm/natron/internal/host/windows/vitals"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -136,10 +137,16 @@ func memoryFigures(ctx context.Context, s *call.Scope) (func(name string) int, e
 	}, err
 }
 
-// VirtualMemory returns the use of memory in bytes, on Linux.
+// VirtualMemory returns the use of memory in bytes, on Linux and Windows.
 type VirtualMemory struct{}
 
 func (VirtualMemory) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
+	if onWindows {
+		m, err := vitals.ReadMemory()
+		usage := usageOf(m.Total, m.Available)
+		usage.Set("available", m.Available)
+		return usage, err
+	}
 	of, err := memoryFigures(ctx, s)
 	total, cached := of("MemTotal"), of("Cached")+of("SReclaimable")
 	return value.MapOf("total", total, "available", of("MemAvailable"), "percent", percentage(total-of("MemAvailable"), total),
@@ -147,10 +154,14 @@ func (VirtualMemory) Call(ctx context.Context, s *call.Scope) (value.Value, erro
 		"buffers", of("Buffers"), "cached", cached, "shared", of("Shmem"), "slab", of("Slab")), err
 }
 
-// SwapMemory returns the use of swap in bytes, on Linux.
+// SwapMemory returns the use of swap in bytes, on Linux and Windows.
 type SwapMemory struct{}
 
 func (SwapMemory) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
+	if onWindows {
+		m, err := vitals.ReadMemory()
+		return usageOf(m.SwapTotal, m.SwapFree), err
+	}
 	of, err := memoryFigures(ctx, s)
 	if err != nil {
 		return nil, err
@@ -167,6 +178,10 @@ func (SwapMemory) Call(ctx context.Context, s *call.Scope) (value.Value, error) 
 type TotalMemory struct{}
 
 func (TotalMemory) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
+	if onWindows {
+		m, err := vitals.ReadMemory()
+		return m.Total, err
+	}
 	text, err := kernelText(ctx, s, "meminfo", "hw.physmem")
 	if fields := strings.Fields(text); len(fields) > 1 { // Linux's first line is MemTotal.
 		return number(fields[1]) << 10, err
@@ -180,21 +195,24 @@ type BootTime struct {
 }
 
 func (f BootTime) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
-	uptime, err := Uptime{}.Call(ctx, s)
-	since, _ := value.Traverse(uptime, "since_t", ":")
+	times, err := uptime(ctx, s)
+	since, _ := value.Traverse(times, "since_t", ":")
 	if seconds, ok := since.(int); ok && f.Format != "" {
 		return strftime.Format(f.Format, time.Unix(int64(seconds), 0)), err
 	}
 	return since, err
 }
 
-// CPUPercent returns how busy the processors are over an interval, on Linux.
+// CPUPercent returns how busy the processors are over an interval, on Linux and Windows.
 type CPUPercent struct {
 	Interval float64 `arg:"interval" default:"0.1"` // Seconds to watch for.
 	PerCPU   bool    `arg:"per_cpu"`                // Give a list, with a figure for each.
 }
 
 func (f CPUPercent) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
+	if onWindows {
+		return f.onWindows(ctx)
+	}
 	const idle, ioWait, steal = 4, 5, 8 // Columns. Those after steal count some time twice.
 	before, err := kernelTable(ctx, s, "stat")
 	if err == nil {

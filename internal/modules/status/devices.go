@@ -28,6 +28,9 @@ type BlockIDs struct {
 }
 
 func (f BlockIDs) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
+	if onWindows {
+		return nil, errNotOnWindows
+	}
 	const noneFound = 2
 	if err := checkAbsolute(f.Device); f.Device != "" && err != nil {
 		return nil, err
@@ -55,6 +58,9 @@ type PathUsage struct {
 }
 
 func (f PathUsage) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
+	if onWindows {
+		return windowsPathUsage(f.Path)
+	}
 	if err := checkAbsolute(f.Path); err != nil {
 		return nil, err
 	}
@@ -72,6 +78,9 @@ func (f PathUsage) Call(ctx context.Context, s *call.Scope) (value.Value, error)
 type Sessions struct{}
 
 func (Sessions) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
+	if onWindows {
+		return nil, errNotOnWindows
+	}
 	out, err := s.Host.Output(ctx, command.Tool("w"))
 	return parseSessions(out), err
 }
@@ -101,6 +110,9 @@ type PSAux struct {
 }
 
 func (f PSAux) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
+	if onWindows {
+		return nil, errNotOnWindows
+	}
 	pattern, err := pyre.Compile(f.Pattern, 0)
 	if err != nil {
 		return nil, err

@@ -22,6 +22,9 @@ type volume struct {
 
 // df goes on past a file system that it cannot read, and so does this.
 func df(ctx context.Context, s *call.Scope, arguments ...string) ([]volume, error) {
+	if onWindows {
+		return windowsVolumes()
+	}
 	result, err := s.Host.Query(ctx, command.Tool(append([]string{"df", "-P", "-k"}, arguments...)...))
 	if err != nil {
 		return nil, err
@@ -74,7 +77,9 @@ func (f Flags) table(ctx context.Context, s *call.Scope, columns [4]string, argu
 	for _, v := range volumes {
 		row := value.MapOf("filesystem", v.device)
 		for i, column := range columns {
-			row.Set(column, v.figures[i])
+			if row.Set(column, v.figures[i]); onWindows && isNumber(v.figures[i]) {
+				row.Set(column, number(v.figures[i]))
+			}
 		}
 		byMount.Set(v.mount, row)
 	}
@@ -92,6 +97,9 @@ func (f Usage) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
 type InodeUsage struct{ Flags }
 
 func (f InodeUsage) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
+	if onWindows {
+		return nil, errNotOnWindows
+	}
 	return f.table(ctx, s, [4]string{"inodes", "used", "free", "use"}, "-i")
 }
 
@@ -115,12 +123,21 @@ func (f Percent) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
 	return byMount.At(f.Mount), nil
 }
 
-// DiskUsage returns the available and total bytes of file systems.
+// DiskUsage returns the available and total bytes of file systems. On Windows it is ps.disk_usage.
 type DiskUsage struct {
-	Selected []string `arg:"*"` // Paths, and types of file system such as ext4. All if none is given.
+	Selected []string `arg:"*"`    // Paths, and types of file system such as ext4. All if none is given.
+	Path     string   `arg:"path"` // On Windows, the one folder to measure; C:\ if unset.
 }
 
 func (f DiskUsage) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
+	if f.Path != "" {
+		f.Selected = append(f.Selected, f.Path)
+	}
+	if onWindows && len(f.Selected) > 1 {
+		return nil, fmt.Errorf("more than one path: %w", errNotOnWindows)
+	} else if onWindows {
+		return windowsPathUsage(cmp.Or(strings.Join(f.Selected, ""), `C:\`))
+	}
 	if len(f.Selected) == 0 {
 		f.Selected = []string{""}
 	}

@@ -28,6 +28,9 @@ type process struct {
 
 // processes lists them by id. On Linux it needs no ps, which small images lack.
 func processes(ctx context.Context, s *call.Scope) (all []process, err error) {
+	if onWindows {
+		return windowsProcessesOf("")
+	}
 	if runtime.GOOS == "linux" {
 		all, err = fromProc()
 	} else {
@@ -41,6 +44,21 @@ func processes(ctx context.Context, s *call.Scope) (all []process, err error) {
 	}
 	slices.SortFunc(all, func(a, b process) int { return a.pid - b.pid })
 	return all, err
+}
+
+// processesOf gives everyone's for "".
+func processesOf(ctx context.Context, s *call.Scope, name string) ([]process, error) {
+	if onWindows {
+		return windowsProcessesOf(name)
+	} else if name == "" {
+		return processes(ctx, s)
+	}
+	user, err := accounts.RequireUser(ctx, s.Host, name)
+	if err != nil {
+		return nil, err
+	}
+	all, err := processes(ctx, s)
+	return slices.DeleteFunc(all, func(p process) bool { return p.uid != user.UID }), err
 }
 
 func fromProc() (all []process, err error) {
@@ -70,6 +88,9 @@ func fromProc() (all []process, err error) {
 type Processes struct{}
 
 func (Processes) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
+	if onWindows {
+		return windowsProcesses()
+	}
 	all, err := processes(ctx, s)
 	byID := value.NewMap(len(all))
 	for _, p := range all {
@@ -132,13 +153,7 @@ func (f Pgrep) find(ctx context.Context, s *call.Scope) (ids []int, err error) {
 	if err != nil {
 		return nil, err
 	}
-	var user accounts.User
-	if f.User != "" {
-		if user, err = accounts.RequireUser(ctx, s.Host, f.User); err != nil {
-			return nil, err
-		}
-	}
-	all, err := processes(ctx, s)
+	all, err := processesOf(ctx, s, f.User)
 	for _, p := range all {
 		if f.Full {
 			p.name = p.command
@@ -147,7 +162,7 @@ func (f Pgrep) find(ctx context.Context, s *call.Scope) (ids []int, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if found != nil && p.pid != os.Getpid() && (f.User == "" || p.uid == user.UID) {
+		if found != nil && p.pid != os.Getpid() {
 			ids = append(ids, p.pid)
 		}
 	}
@@ -194,7 +209,14 @@ func signal(pid, number int) (sent bool, err error) {
 	if pid <= 0 { // To the kernel these mean whole groups of processes.
 		return false, fmt.Errorf("%d is not the id of a process", pid)
 	}
+	if onWindows && number == int(syscall.SIGTERM) {
+		number = int(syscall.SIGKILL) // A process there cannot be asked.
+	}
 	p, err := os.FindProcess(pid)
+	const noSuchProcess = syscall.Errno(87) // ERROR_INVALID_PARAMETER
+	if onWindows && errors.Is(err, noSuchProcess) {
+		return false, nil
+	}
 	if err == nil {
 		defer func() { _ = p.Release() }()
 		err = p.Signal(syscall.Signal(number))

@@ -3,6 +3,7 @@ package status
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/host/command"
+	"github.com/natron-cm/natron/internal/host/windows/vitals"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -57,10 +59,25 @@ func kernelText(ctx context.Context, s *call.Scope, file, sysctl string) (string
 }
 
 // Uptime returns when the host started, and how long ago that is.
-type Uptime struct{}
+// On Windows it returns only the seconds.
+type Uptime struct {
+	Readable bool `arg:"human_readable"` // On Windows, return days and a time as text.
+}
 
-func (Uptime) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
+func (f Uptime) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
+	if onWindows {
+		return windowsUptime(f.Readable), nil
+	} else if f.Readable {
+		return nil, errors.New("human_readable is only for Windows")
+	}
+	return uptime(ctx, s)
+}
+
+func uptime(ctx context.Context, s *call.Scope) (value.Value, error) {
 	text, err := kernelText(ctx, s, "uptime", "kern.boottime")
+	if onWindows {
+		text, err = strconv.Itoa(int(vitals.Uptime().Seconds())), nil
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -88,10 +105,13 @@ func (LoadAverage) Call(ctx context.Context, s *call.Scope) (value.Value, error)
 	return value.MapOf("1-min", one, "5-min", five, "15-min", fifteen), err
 }
 
-// Memory returns Linux's /proc/meminfo, with a value and a unit for each figure.
+// Memory returns Linux's /proc/meminfo, with a value and a unit for each figure. On Windows it has memory and swap.
 type Memory struct{}
 
 func (Memory) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
+	if onWindows {
+		return windowsMemoryInfo()
+	}
 	text, err := kernelText(ctx, s, "meminfo", "")
 	figures := value.NewMap(0)
 	for line := range strings.Lines(text) {
@@ -117,6 +137,9 @@ func (Processors) Call(context.Context, *call.Scope) (value.Value, error) {
 type Version struct{}
 
 func (Version) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
+	if onWindows {
+		return s.Grains.Text("osfullname") + " " + s.Grains.Text("osversion"), nil
+	}
 	return kernelText(ctx, s, "version", "kern.version")
 }
 

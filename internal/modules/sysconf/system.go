@@ -1,82 +1,40 @@
 package sysconf
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
-	"github.com/natron-cm/natron/internal/host/command"
-	"github.com/natron-cm/natron/internal/host/conf"
 	"github.com/natron-cm/natron/internal/host/names"
+	"github.com/natron-cm/natron/internal/host/windows/reboot"
+	"github.com/natron-cm/natron/internal/host/windows/win32"
 	"github.com/natron-cm/natron/internal/value"
 )
 
 func systemFunctions() []call.Function {
-	return []call.Function{
-		call.Changer[Reboot]("system.reboot"),
-		call.Changer[Shutdown]("system.shutdown"),
-		call.Changer[Shutdown]("system.poweroff"),
-		call.Changer[Halt]("system.halt"),
+	return append(powerFunctions(),
 		call.Observer[SystemTime]("system.get_system_time"),
 		call.Observer[SystemDate]("system.get_system_date"),
 		call.Observer[SystemDateTime]("system.get_system_date_time"),
 		call.Observer[ComputerName]("system.get_computer_name"),
 		call.Changer[SetComputerName]("system.set_computer_name"),
 		call.Changer[SetComputerName]("network.mod_hostname"),
-	}
-}
-
-// Delay is the argument that puts off a shutdown.
-type Delay struct {
-	At string `arg:"at_time"` // Minutes from now, or a time as shutdown takes it. At once by default.
-}
-
-func (d Delay) shutdown(ctx context.Context, h host.Writer, flag string) (value.Value, error) {
-	when := cmp.Or(d.At, "now")
-	if err := conf.CheckWords("time", when); err != nil {
-		return nil, err
-	} else if _, err := strconv.ParseUint(when, 10, 32); err == nil {
-		when = "+" + when // FreeBSD would read bare digits as a date.
-	}
-	result, err := h.Run(ctx, command.Tool("shutdown", flag, when))
-	return strings.TrimSpace(result.Stdout + result.Stderr), cmp.Or(err, result.Err())
-}
-
-// Reboot restarts the computer.
-type Reboot struct{ Delay }
-
-func (f Reboot) Run(ctx context.Context, _ *call.Scope, h host.Writer) (value.Value, error) {
-	return f.shutdown(ctx, h, "-r")
-}
-
-// Shutdown stops the computer and turns it off.
-type Shutdown struct{ Delay }
-
-func (f Shutdown) Run(ctx context.Context, _ *call.Scope, h host.Writer) (value.Value, error) {
-	if h.Platform.Kernel == "FreeBSD" {
-		return f.shutdown(ctx, h, "-p")
-	}
-	return f.shutdown(ctx, h, "-h")
-}
-
-// Halt stops the computer at once.
-type Halt struct{}
-
-func (Halt) Run(ctx context.Context, _ *call.Scope, h host.Writer) (value.Value, error) {
-	return "", h.Do(ctx, command.Tool("halt"))
+	)
 }
 
 // localNow reads the zone anew: Go keeps the one that the process started in, and a state may have changed it since.
 func localNow() (time.Time, error) {
+	if runtime.GOOS == "windows" {
+		return time.Now(), nil
+	}
 	data, err := os.ReadFile("/etc/localtime")
 	if errors.Is(err, fs.ErrNotExist) {
 		return time.Now(), nil
@@ -136,11 +94,16 @@ func (ComputerName) Call(context.Context, *call.Scope) (value.Value, error) {
 }
 
 // SetComputerName sets the host name, now and at boot, and replaces the old one in the hosts file.
+// On Windows it takes effect at the next boot.
 type SetComputerName struct {
-	Name string `arg:"hostname,required"` // The new name.
+	Name string `arg:"hostname|name,required"` // The new name.
 }
 
 func (f SetComputerName) Run(ctx context.Context, s *call.Scope, h host.Writer) (value.Value, error) {
+	if win32.Is(h.Reader) {
+		current, err := os.Hostname()
+		return value.MapOf("Computer Name", value.MapOf("Current", current, "Pending", f.Name)), errors.Join(err, reboot.Rename(f.Name))
+	}
 	path, err := hostsPath(ctx, s)
 	if err != nil {
 		return nil, err

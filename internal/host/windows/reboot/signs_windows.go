@@ -51,6 +51,15 @@ func PendingName() (string, error) {
 	return name, r.err
 }
 
+// Rename gives the computer the name that it will have after a restart.
+func Rename(name string) error {
+	wide, err := windows.UTF16PtrFromString(name)
+	if err != nil {
+		return err
+	}
+	return win32.Bool("kernel32.dll", "SetComputerNameExW", windows.ComputerNamePhysicalDnsHostname, uintptr(unsafe.Pointer(wide)))
+}
+
 // reader reads HKEY_LOCAL_MACHINE, and keeps every error but that something is not there.
 type reader struct{ err error }
 
