@@ -94,7 +94,7 @@ func (installer) install(ctx context.Context, w host.Writer, wants []Want, o Opt
 		}
 		// A small update keeps its product's code, and goes in only as a repair.
 		repair := slices.ContainsFunc(installed, func(p msi.Product) bool { return strings.EqualFold(p.Code, product.Code) })
-		if err := msi.Install(ctx, w, filepath.Clean(paths[i]), repair, o.InstallFlags); err != nil {
+		if err := msi.Install(ctx, w, filepath.Clean(paths[i]), repair, msi.Options{Flags: o.InstallFlags, ReportReboot: o.ReportReboot}); err != nil {
 			return err
 		}
 	}
@@ -105,7 +105,7 @@ func (installer) remove(ctx context.Context, w host.Writer, found []Want, o Opti
 	installed, err := msi.Installed(w.Reader)
 	for _, p := range installed {
 		if slices.Contains(found, Want{Name: p.Name, Version: cmp.Or(p.Version, noVersion)}) {
-			err = errors.Join(err, p.Uninstall(ctx, w, o.UninstallFlags))
+			err = errors.Join(err, p.Uninstall(ctx, w, msi.Options{Flags: o.UninstallFlags, ReportReboot: o.ReportReboot}))
 		}
 	}
 	return err

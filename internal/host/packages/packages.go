@@ -14,23 +14,24 @@ import (
 // Options are the arguments, common to the pkg states and functions, that reach the package manager.
 // Each manager takes those that it has; the others mean nothing to it, as in Salt.
 type Options struct {
-	FromRepo        string   `arg:"fromrepo|repo"`         // Take packages from this repository; for apt, this release.
-	SkipVerify      bool     `arg:"skip_verify"`           // Accept packages that are not signed.
-	Recommends      *bool    `arg:"install_recommends"`    // apt, dnf, zypper: whether to install recommended packages too.
-	NoRecommends    bool     `arg:"no_recommends"`         // The same as install_recommends: False.
-	ForceYes        bool     `arg:"force_yes"`             // apt: allow changing held packages and removing essential ones.
-	ForceConfNew    bool     `arg:"force_conf_new"`        // apt: replace configuration files that were edited.
-	CacheValidTime  int      `arg:"cache_valid_time"`      // apt: skip a refresh if the last was fewer seconds ago.
-	EnableRepo      []string `arg:"enablerepo"`            // dnf, yum: repositories to enable for this call.
-	DisableRepo     []string `arg:"disablerepo"`           // dnf, yum: repositories to disable for this call.
-	DisableExcludes string   `arg:"disableexcludes"`       // dnf, yum: ignore the excludes of main, all or a repository.
-	SetOpt          []string `arg:"setopt"`                // dnf, yum: settings as key=value.
-	Capabilities    bool     `arg:"resolve_capabilities"`  // A name may be one that a package provides.
-	IgnoreEpoch     *bool    `arg:"ignore_epoch"`          // Compare versions without epochs. By default, if the wanted one has none.
-	UpdateHolds     bool     `arg:"update_holds"`          // Change held packages too, and hold them again.
-	Reinstall       bool     `arg:"reinstall"`             // Install again what is already installed.
-	InstallFlags    string   `arg:"extra_install_flags"`   // Windows: the end of msiexec's command line, such as INSTALLDIR="C:\My App".
-	UninstallFlags  string   `arg:"extra_uninstall_flags"` // Windows: the same, for removing.
+	FromRepo        string   `arg:"fromrepo|repo"`                           // Take packages from this repository; for apt, this release.
+	SkipVerify      bool     `arg:"skip_verify"`                             // Accept packages that are not signed.
+	Recommends      *bool    `arg:"install_recommends"`                      // apt, dnf, zypper: whether to install recommended packages too.
+	NoRecommends    bool     `arg:"no_recommends"`                           // The same as install_recommends: False.
+	ForceYes        bool     `arg:"force_yes"`                               // apt: allow changing held packages and removing essential ones.
+	ForceConfNew    bool     `arg:"force_conf_new"`                          // apt: replace configuration files that were edited.
+	CacheValidTime  int      `arg:"cache_valid_time"`                        // apt: skip a refresh if the last was fewer seconds ago.
+	EnableRepo      []string `arg:"enablerepo"`                              // dnf, yum: repositories to enable for this call.
+	DisableRepo     []string `arg:"disablerepo"`                             // dnf, yum: repositories to disable for this call.
+	DisableExcludes string   `arg:"disableexcludes"`                         // dnf, yum: ignore the excludes of main, all or a repository.
+	SetOpt          []string `arg:"setopt"`                                  // dnf, yum: settings as key=value.
+	Capabilities    bool     `arg:"resolve_capabilities"`                    // A name may be one that a package provides.
+	IgnoreEpoch     *bool    `arg:"ignore_epoch"`                            // Compare versions without epochs. By default, if the wanted one has none.
+	UpdateHolds     bool     `arg:"update_holds"`                            // Change held packages too, and hold them again.
+	Reinstall       bool     `arg:"reinstall"`                               // Install again what is already installed.
+	InstallFlags    string   `arg:"extra_install_flags"`                     // Windows: the end of msiexec's command line, such as INSTALLDIR="C:\My App".
+	UninstallFlags  string   `arg:"extra_uninstall_flags"`                   // Windows: the same, for removing.
+	ReportReboot    bool     `arg:"report_reboot_exit_codes" default:"true"` // Windows: if an installer asks for a restart, record that one is pending.
 	_               struct{} `unsupported:"debconf,downloadonly,only_upgrade,env" inert:"normalize,skip_suggestions"`
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/host"
+	"github.com/natron-cm/natron/internal/host/windows/win32"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -33,7 +34,7 @@ type Get struct {
 
 // Call implements call.Query.
 func (f Get) Call(_ context.Context, s *call.Scope) (value.Value, error) {
-	text, ok := s.Host.Environ()[f.Key]
+	text, ok := s.Host.Environ()[win32.Variable(s.Host, f.Key)]
 	if !ok && f.Default != nil {
 		return *f.Default, nil
 	}
@@ -48,7 +49,7 @@ type HasValue struct {
 
 // Call implements call.Query.
 func (f HasValue) Call(_ context.Context, s *call.Scope) (value.Value, error) {
-	text, ok := s.Host.Environ()[f.Key]
+	text, ok := s.Host.Environ()[win32.Variable(s.Host, f.Key)]
 	return ok && (f.Value == nil || *f.Value == text), nil
 }
 
@@ -89,7 +90,10 @@ type Change struct {
 
 // Differences returns what must be set for the variables to be as wanted; None means unset.
 func (c Change) Differences(h host.Reader, wanted *value.Map) (*value.Map, error) {
-	current, all := h.Environ(), wanted.Clone()
+	current, all := h.Environ(), value.NewMap(wanted.Len())
+	for name, v := range wanted.All() {
+		all.Set(win32.Variable(h, value.Str(name)), v)
+	}
 	for _, name := range slices.Sorted(maps.Keys(current)) {
 		if c.ClearAll && !all.Has(name) {
 			all.Set(name, false)

@@ -175,7 +175,7 @@ type Installed struct {
 	AllowUpdates bool           `arg:"allow_updates"`             // A later version than the given one will do.
 	VerifySSL    bool           `arg:"verify_ssl" default:"true"` // Check the certificates of https sources.
 	packages.Options
-	_ struct{} `unsupported:"pkg_verify" inert:"update,report_reboot_exit_codes"`
+	_ struct{} `unsupported:"pkg_verify" inert:"update"`
 }
 
 // Plan implements states.State.

@@ -73,7 +73,9 @@ func TestMSIPackages(t *testing.T) {
 	h.failed(h.Apply(`app: {pkg.installed: [sources: [other: salt://1.msi]]}`), `installs "Моя App (x64)"`)
 	h.failed(h.Apply(`other: pkg.installed`), "no package repository")
 	h.keeps(`Моя App (x64): {pkg.removed: [version: '1.0']}`)
-	h.Conform(`Моя App (x64): pkg.removed`)
+	*codes, system.events = exits{1641}, nil
+	h.Conform(`Моя App (x64): {pkg.removed: [report_reboot_exit_codes: False]}`)
+	same(t, system.events, "/x /qn /norestart")
 	h.Apply(`HKLM\SOFTWARE\Microsoft\Windows\CurrentVersion\Uninstall\x: {reg.present: [vname: DisplayName, vdata: Setup]}`)
 	h.failed(h.Apply(`Setup: pkg.removed`), "not installed from an MSI package")
 }

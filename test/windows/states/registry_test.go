@@ -104,5 +104,7 @@ func TestVariablesAndPathAreStoredAndBroadcast(t *testing.T) {
 		win_path.remove D: => True
 		win_path.exists D:\ => False
 		environ.setval A b permanent=True => 'b'
+		environ.setval a c => 'c'
+		environ.get A => 'c'
 		reg.value_exists HKCU Environment A => True`)
 }

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/command"
@@ -103,15 +104,20 @@ func (s Store) parameters() Parameters {
 
 func (s Store) key(name string) string { return string(s.Kind) + "|" + s.Image + "|" + name }
 
-type listings map[Store][]Feature
+type listings struct {
+	sync.Mutex
+	of map[Store][]Feature
+}
 
 // List gives every feature, installed or not. It asks once, and again only after a program has run that may have changed them.
 func (s Store) List(ctx context.Context, h host.Reader) ([]Feature, error) {
-	known, err := host.Cached(h, func() (listings, error) { return listings{}, nil })
-	if known[s] == nil {
-		known[s], err = ask[Feature](ctx, h, s.Kind.cmdlets().list, s.parameters())
+	known, err := host.Cached(h, func() (*listings, error) { return &listings{of: map[Store][]Feature{}}, nil })
+	known.Lock()
+	defer known.Unlock()
+	if known.of[s] == nil {
+		known.of[s], err = ask[Feature](ctx, h, s.Kind.cmdlets().list, s.parameters())
 	}
-	all := slices.Clone(known[s])
+	all := slices.Clone(known.of[s])
 	for i, f := range all {
 		if foreseen, ok := win32.Foreseen[Feature](h, s.key(f.Name)); ok {
 			all[i] = *foreseen

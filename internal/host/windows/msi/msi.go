@@ -33,8 +33,8 @@ const (
 	pause    = 2 * time.Second
 )
 
-// Await runs an installer, again and again while another holds Windows Installer. An exit code that
-// asks for a restart is a success, and is recorded for system.reboot. So are the harmless ones.
+// Await runs an installer, again and again while another holds Windows Installer. The harmless exit
+// codes are a success. So is any other that asks for a restart, which is recorded for system.reboot.
 func Await(ctx context.Context, w host.Writer, run func() (command.Result, error), harmless ...int) (result command.Result, restart bool, err error) {
 	for deadline := time.Now().Add(patience); ; {
 		result, err = run()
@@ -122,24 +122,33 @@ func Inspect(h host.Reader, path string) (Product, error) {
 	return Product{strings.TrimSpace(properties["ProductName"]), properties["ProductVersion"], properties["ProductCode"]}, nil
 }
 
-// Install installs a package file, or repairs its product. flags go on msiexec's command line as they are.
-func Install(ctx context.Context, w host.Writer, path string, repair bool, flags string) error {
+// Options say how msiexec runs.
+type Options struct {
+	Flags        string // They go on its command line as they are.
+	ReportReboot bool   // Record it if a restart is asked for.
+}
+
+// Install installs a package file, or repairs its product.
+func Install(ctx context.Context, w host.Writer, path string, repair bool, o Options) error {
 	if repair {
-		flags = "REINSTALL=ALL REINSTALLMODE=vomus " + flags
+		o.Flags = "REINSTALL=ALL REINSTALLMODE=vomus " + o.Flags
 	}
-	return msiexec(ctx, w, "/i", path, flags)
+	return msiexec(ctx, w, "/i", path, o)
 }
 
 // Uninstall removes the product.
-func (p Product) Uninstall(ctx context.Context, w host.Writer, flags string) error {
+func (p Product) Uninstall(ctx context.Context, w host.Writer, o Options) error {
 	if p.Code == "" {
 		return fmt.Errorf("%s was not installed from an MSI package: run its own uninstaller, with cmd.run", p.Name)
 	}
-	return msiexec(ctx, w, "/x", p.Code, flags, UnknownProduct, ProductUninstalled)
+	return msiexec(ctx, w, "/x", p.Code, o, UnknownProduct, ProductUninstalled)
 }
 
-func msiexec(ctx context.Context, w host.Writer, verb, subject, flags string, harmless ...int) error {
-	spec := command.Spec{Argv: []string{"msiexec.exe", verb, subject, "/qn", "/norestart"}, RawArgs: flags}
+func msiexec(ctx context.Context, w host.Writer, verb, subject string, o Options, harmless ...int) error {
+	if !o.ReportReboot {
+		harmless = append(harmless, rebootRequired, rebootInitiated)
+	}
+	spec := command.Spec{Argv: []string{"msiexec.exe", verb, subject, "/qn", "/norestart"}, RawArgs: o.Flags}
 	result, _, err := Await(ctx, w, func() (command.Result, error) { return w.Run(ctx, spec) }, harmless...)
 	if meaning, known := map[int]string{
 		1603: "a fatal error; add /l*v FILE to the flags for a log", alreadyRunning: "another installation is still running",

@@ -116,7 +116,7 @@ func (p Path) Store(folder string) (win32.Change, error) {
 		if at := p.Index(folder); at >= 0 {
 			own = slices.Insert(own, min(at, len(own)), p.expand(p.Folders[at]))
 		}
-		w.Setenv(variable, new(strings.Join(own, ";")))
+		w.Setenv(win32.Variable(w.Reader, variable), new(strings.Join(own, ";")))
 		return nil
 	}}, err
 }

@@ -48,6 +48,18 @@ func Sort(names []string) {
 	slices.SortFunc(names, func(a, b string) int { return strings.Compare(Fold(a), Fold(b)) })
 }
 
+// Variable gives the spelling that an environment variable already has, where its case does not matter.
+func Variable(h host.Reader, name string) string {
+	if Is(h) {
+		for has := range h.Environ() {
+			if Fold(has) == Fold(name) {
+				return has
+			}
+		}
+	}
+	return name
+}
+
 // Change is something to do, and what a dry run records in its place.
 type Change struct {
 	Apply   func(ctx context.Context, w host.Writer) error
