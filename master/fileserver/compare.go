@@ -77,9 +77,5 @@ func (s surveyed) manifest(ctx context.Context, root tree.Root) (snapshot.Manife
 		return nil, fmt.Errorf("%s: %w", s.setting, err)
 	}
 	defer taken.Release()
-	encoded, err := s.store.Read([]string{root.Environment}, taken.Sum, 0, int(taken.Size))
-	if err != nil {
-		return nil, err
-	}
-	return snapshot.ParseManifest(encoded)
+	return slices.Clone(taken.Manifest()), nil
 }
