@@ -48,7 +48,7 @@ test-wine:
 
 # Needs root, ip and nsenter.
 test-cluster:
-	AWS_EC2_METADATA_DISABLED=true CGO_ENABLED=0 $(GO) test -tags hosts -count=1 -parallel 4 -v ./test/cluster
+	AWS_EC2_METADATA_DISABLED=true CGO_ENABLED=0 $(GO) test -tags hosts -count=1 -parallel 5 -v ./test/cluster
 
 chaos:
 	NATRON_CHAOS_MINIONS=200 NATRON_CHAOS_FAULTS=100 $(GO) test -count=1 -timeout 30m -v -run WhateverDies ./test/fleet

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/natron-cm/natron/internal/call"
@@ -12,8 +13,10 @@ import (
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/daemon/idle"
 	"github.com/natron-cm/natron/internal/daemon/schedule"
+	"github.com/natron-cm/natron/master/access"
 	"github.com/natron-cm/natron/master/cluster"
 	"github.com/natron-cm/natron/master/gitroots"
+	"github.com/natron-cm/natron/master/keys"
 	"github.com/natron-cm/natron/master/reactor"
 )
 
@@ -24,6 +27,8 @@ type daemon struct {
 	functions call.Table // What minions can call.
 	runners   call.Table
 	rules     []reactor.Rule
+	policy    *access.Policy
+	keys      atomic.Pointer[keys.Store] // Those of its latest term.
 	member    *cluster.Member
 	roots     *gitroots.Roots
 	trimmer   *idle.Trimmer
@@ -71,6 +76,9 @@ func (d *daemon) readSettings() (err error) {
 		return errors.New("keep_jobs_seconds and keep_jobs_size cannot be negative")
 	case cfg.MaxEventSize < 1024 || cfg.MinionEventRate < 1:
 		return errors.New("max_event_size must be at least 1024, and minion_event_rate at least 1")
+	}
+	if d.policy, err = access.NewPolicy(d.cfg.Dir, d.trustedFacts); err != nil {
+		return err
 	}
 	if d.rules, err = reactor.Rules(d.cfg.Reactor); err != nil {
 		return err

@@ -28,8 +28,8 @@ func granted[In, Out any](m *master, handle func(context.Context, transport.Addr
 	}
 }
 
-func (m *master) trustedFacts(minion string) *value.Map {
-	if key, accepted := m.authority.Keys.Get(minion); accepted {
+func (d *daemon) trustedFacts(minion string) *value.Map {
+	if key, accepted := d.keys.Load().Get(minion); accepted {
 		return key.Trusted()
 	}
 	return nil

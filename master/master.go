@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/natron-cm/natron/internal/call"
-	"github.com/natron-cm/natron/master/access"
 	"github.com/natron-cm/natron/master/classify"
 	"github.com/natron-cm/natron/master/cluster"
 	"github.com/natron-cm/natron/master/fileserver"
@@ -34,7 +33,6 @@ type master struct {
 	classifier *classify.Classifier
 	files      *fileserver.Server
 	jobs       *jobs.Engine
-	policy     *access.Policy
 	monitor    *monitor.Monitor
 	returning  returning
 	reacting
@@ -98,13 +96,11 @@ func (d *daemon) lead(ctx context.Context, term *cluster.Term) error {
 		return err
 	}
 	defer authority.Close()
+	d.keys.Store(authority.Keys)
 
 	m := &master{daemon: d, term: term, authority: authority, registry: authority.Registry}
 	m.returning.began = time.Now()
 	m.monitor = monitor.New(m.registry)
-	if m.policy, err = access.NewPolicy(cfg.Dir, m.trustedFacts); err != nil {
-		return err
-	}
 	if m.files, err = fileserver.Open(cfg, m.roots); err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -78,6 +79,9 @@ func connect(ctx context.Context, address string, config *tls.Config, options []
 	}
 	if errors.Is(err, nats.ErrNoServers) && dialErr != nil {
 		return nil, dialErr // The client library hides the reason.
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) && dialErr == nil {
+		err = fmt.Errorf("%w; it is overloaded, or is in a cluster that has no leader", err)
 	}
 	return conn, err
 }

@@ -42,6 +42,9 @@ func streams() []string { return append(history.Journals(), records.Journal) }
 
 func (m *Member) open(ctx context.Context, lease *peers.Term) (*Term, error) {
 	t := &Term{member: m, lease: lease, Records: records.FoldersOf(m.cfg), closing: make(chan struct{})}
+	if lease != nil {
+		m.Broker.Shut() // Before anything listens, since no client of an earlier Term's will say hello to this one.
+	}
 	// All at once, as each waits 50 ms for an embedded server to see that it does not start with TLS.
 	var opening errgroup.Group
 	opening.Go(func() (err error) { t.Fleet, err = m.Broker.Connect(broker.Fleet); return err })
@@ -100,10 +103,9 @@ func (t *Term) Admit(policy broker.Policy) error {
 		case <-t.Context().Done():
 		case <-t.closing:
 		}
-		if err == nil {
+		if t.member.Broker.Shut(); err == nil {
 			stop()
 		}
-		t.member.Broker.Shut()
 	})
 	t.lease.Tend(streams())
 	return err

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"log/slog"
 	"math/rand/v2"
 	"strings"
 	"sync"
@@ -13,7 +12,7 @@ import (
 	"github.com/natron-cm/natron/internal/catalog"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/master/records"
-	"github.com/natron-cm/natron/transport/broker"
+	"github.com/natron-cm/natron/transport/broker/brokertest"
 	"github.com/natron-cm/natron/transport/journal"
 	"github.com/natron-cm/natron/transport/wire"
 )
@@ -26,13 +25,8 @@ func must(t testing.TB, err error) {
 }
 
 func open(t testing.TB) (*Store, journal.Backend) {
-	folder := t.TempDir()
-	b, err := broker.Start(broker.Options{Unlisted: true, Folder: folder, Log: slog.New(slog.DiscardHandler)})
-	must(t, err)
-	t.Cleanup(b.Close)
-	backend, err := b.Storage()
-	must(t, err)
-	s, err := Open(backend, journal.Limits{}, records.Folders{PKIDir: folder})
+	backend := brokertest.Storage(t)
+	s, err := Open(backend, journal.Limits{}, records.Folders{PKIDir: t.TempDir()})
 	must(t, err)
 	t.Cleanup(s.Close)
 	return s, backend

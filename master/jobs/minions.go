@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -41,8 +42,11 @@ func (e *Engine) Return(from transport.Address, result wire.Result) error {
 		event.Kind, event.Reason = result.Instead, result.Reason[:min(len(result.Reason), maxReason)]
 	}
 	var stored <-chan struct{}
+	var early error
 	j.with(from.Name, func(t *target) {
 		switch {
+		case t.phase == sent && t.address == transport.Address{}: // To drop it would let the job be sent again.
+			early = errors.New("another master sent the job, and this one has yet to hear which daemon has it")
 		case t.address != from || t.phase == away || t.phase == held:
 		case event.Kind != wire.Offline:
 			j.end(t, event)
@@ -55,7 +59,7 @@ func (e *Engine) Return(from transport.Address, result wire.Result) error {
 		stored = t.stored
 	})
 	if stored == nil {
-		return nil
+		return early
 	}
 	return e.await(stored)
 }

@@ -206,6 +206,8 @@ func TestJobsOutlastEachMastersDeathAndAPartition(t *testing.T) {
 	st.endure("cutting off the leader from all", func() { s.unplug(leader.number, front, back) })
 	st.endure("its return", func() { s.plug(leader.number, front, back); s.awaitWhole() })
 
+	returned := leader
+
 	cfg, err := config.LoadMinion(s.path("doomed"))
 	check(t, err)
 	identity, err := enrol.Obtain(t.Context(), cfg, slog.New(slog.DiscardHandler), enrol.Options{NoWait: true})
@@ -218,6 +220,9 @@ func TestJobsOutlastEachMastersDeathAndAPartition(t *testing.T) {
 		defer conns[m].Close()
 	}
 	apart := leader.besides()
+	if apart == returned { // Which has no minions yet.
+		apart = s.masters[6-leader.number-apart.number-1]
+	}
 	st.endure("cutting off a follower from the other masters, and deleting a key", func() {
 		s.unplug(apart.number, back)
 		s.masters[6-leader.number-apart.number-1].run("key", "delete", "doomed", "-y")

@@ -4,6 +4,7 @@ package cluster
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"io"
 	"net/http"
@@ -20,17 +21,26 @@ import (
 func (m *master) get(credentials, path string) string {
 	secure, err := pki.OperatorTLS(m.path(credentials))
 	check(m.t, err)
+	return m.fetch("https", ":8443"+path, secure)
+}
+
+// fetch returns the status and the body, or else the error.
+func (m *master) fetch(scheme, rest string, secure *tls.Config) string {
 	ctx, cancel := context.WithTimeout(m.t.Context(), patience)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://"+m.address(front, m.number)+":8443"+path, nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, scheme+"://"+m.address(front, m.number)+rest, nil)
 	check(m.t, err)
 	response, err := (&http.Transport{TLSClientConfig: secure, DisableKeepAlives: true}).RoundTrip(request)
-	check(m.t, err)
+	if err != nil {
+		return err.Error()
+	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	check(m.t, err)
 	return fmt.Sprint(response.StatusCode, " ", string(body))
 }
+
+func jobID(said string) string { return regexp.MustCompile(`\d{20}`).FindString(said) }
 
 func TestASingleMasterGrowsIntoAClusterAndItsBackupIsASingleMaster(t *testing.T) {
 	s := newSite(t)
@@ -42,7 +52,6 @@ func TestASingleMasterGrowsIntoAClusterAndItsBackupIsASingleMaster(t *testing.T)
 	s.addMinion("web2", "grains: {rack: seven}", 1)
 	s.awaitMinions(first)
 	first.run("exec", "web2", "mine.send", "grains.get", "rack")
-	jobID := regexp.MustCompile(`\d{20}`).FindString
 	early := jobID(first.run("exec", "-v", "web*", "test.echo", "before the cluster"))
 	s.minions["web2"].end(syscall.SIGTERM)
 	first.run("exec", "--async", "--queue=1h", "web2", "cmd.run", "cat > "+s.path("secret"), "stdin=sealed")

@@ -39,6 +39,7 @@ func (c *Cluster) configure(options *server.Options) {
 	options.Cluster = server.ClusterOpts{
 		Name: c.Name, Host: options.Host, Port: c.Port, NoAdvertise: true,
 		PingInterval: routePing, MaxPingsOut: 2, TLSTimeout: 5, AuthTimeout: 5,
+		PoolSize:    1, // So that a follower whose clients' messages are lost loses its polls too, and knows.
 		Compression: server.CompressionOpts{Mode: server.CompressionOff},
 		TLSConfig: &tls.Config{
 			MinVersion: tls.VersionTLS13, Certificates: []tls.Certificate{*c.Key}, SessionTicketsDisabled: true,

@@ -39,8 +39,10 @@ type Follower struct {
 
 	session     atomic.Pointer[session] // Nil while the door is shut.
 	certificate atomic.Pointer[tls.Certificate]
-	installing  sync.Mutex
-	serial      uint64 // Of the papers that are installed.
+
+	mu     sync.Mutex // Held while either of those changes.
+	serial uint64     // Of the papers that are installed.
+	ended  string     // The last session that a leader has ended.
 }
 
 type session struct {
@@ -99,9 +101,9 @@ func (f *Follower) Run(ctx context.Context) error {
 	defer stop()
 	for pause, until := time.Duration(0), (time.Time{}); sleep(ctx, pause); {
 		asked := time.Now()
-		switch err := f.poll(ctx, self, until); {
+		switch life, err := f.poll(ctx, self, until); {
 		case err == nil:
-			pause, until = pollInterval, asked.Add(grantLife)
+			pause, until = min(pollInterval, life/2), asked.Add(life)
 		case errors.Is(err, context.DeadlineExceeded) && time.Now().Before(until):
 			pause = 0
 		case ctx.Err() == nil:
@@ -120,8 +122,8 @@ func (f *Follower) Run(ctx context.Context) error {
 	return conn.Publish(pollSubject, farewell)
 }
 
-// poll gives up by when the last grant ends, if there is one.
-func (f *Follower) poll(ctx context.Context, self poll, until time.Time) error {
+// poll returns the life of a new grant. It gives up by when the last ends, if there is one.
+func (f *Follower) poll(ctx context.Context, self poll, until time.Time) (time.Duration, error) {
 	deadline := time.Now().Add(2 * askTimeout)
 	if !until.IsZero() && until.Before(deadline) {
 		deadline = until
@@ -130,24 +132,35 @@ func (f *Follower) poll(ctx context.Context, self poll, until time.Time) error {
 	defer cancel()
 	g, err := ask[grant](patience, f.Peer.backend.Conn, pollSubject, self)
 	if err != nil {
-		return err
+		return 0, err
 	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	if s := f.session.Load(); s != nil && s.id == g.Session {
-		return f.install(g.Papers, false)
+		return g.Life, f.install(g.Papers, false)
+	} else if g.Session == f.ended { // The order overtook the grant.
+		return 0, broker.ErrUndecided
 	}
-	f.shut()
+	f.endSession()
 	if err := f.install(g.Papers, true); err != nil {
-		return err
+		return 0, err
 	}
 	s := &session{id: g.Session}
 	s.ctx, s.end = context.WithCancel(ctx)
 	f.session.Store(s)
 	f.Door.Admit(broker.Policy{Certificate: f.Certificate, Authorize: f.Authorize, Presence: f.presence})
 	f.Log.Info("this master follows another, and is ready", "leader", g.Leader)
-	return nil
+	return g.Life, nil
 }
 
 func (f *Follower) shut() (wasOpen bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.endSession()
+}
+
+// endSession and install need the lock.
+func (f *Follower) endSession() (wasOpen bool) {
 	s := f.session.Swap(nil)
 	if s != nil {
 		s.end()
@@ -157,8 +170,6 @@ func (f *Follower) shut() (wasOpen bool) {
 }
 
 func (f *Follower) install(papers Papers, anew bool) error {
-	f.installing.Lock()
-	defer f.installing.Unlock()
 	if !anew && papers.Serial <= f.serial {
 		return nil
 	}
@@ -175,6 +186,13 @@ func (f *Follower) install(papers Papers, anew bool) error {
 func (f *Follower) obey(o order) (wire.Empty, bool) {
 	if o.Kick != (transport.Principal{}) {
 		f.Door.Kick(o.Kick)
+		return wire.Empty{}, true
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if o.End != "" {
+		f.ended = o.End
+		f.endSession()
 	}
 	return wire.Empty{}, f.install(o.Papers, false) == nil
 }

@@ -37,8 +37,9 @@ func (t *Term) Followers() *Followers { return &Followers{term: t, known: map[st
 func (f *Followers) leading() bool { return f.term.Context().Err() == nil }
 
 // Admit lets the followers take clients by a policy, until stop is called. Publish must come first.
+// Once stop has returned they have none, so the next leader hears from no client that has not said hello to it.
 func (f *Followers) Admit(policy broker.Policy) (stop func(), err error) {
-	return subscribe(f.term.peer.backend.Conn, map[string]nats.MsgHandler{
+	unsubscribe, err := subscribe(f.term.peer.backend.Conn, map[string]nats.MsgHandler{
 		pollSubject: answering(f.poll),
 		authorizeSubject: answering(func(der wire.Raw) (v verdict, ok bool) {
 			cert, err := x509.ParseCertificate(der)
@@ -57,6 +58,10 @@ func (f *Followers) Admit(policy broker.Policy) (stop func(), err error) {
 			return wire.Empty{}, false
 		}),
 	})
+	return func() {
+		unsubscribe()
+		f.command(func(k follower) order { return order{End: k.session} })
+	}, err
 }
 
 func (f *Followers) poll(p poll) (grant, bool) {
@@ -71,9 +76,10 @@ func (f *Followers) poll(p poll) (grant, bool) {
 	if k.session == "" {
 		k.session = rand.Text()
 	}
-	k.name, k.until = p.Name, now.Add(grantLife)
+	life := min(grantLife, f.term.until.Load().Sub(now))
+	k.name, k.until = p.Name, now.Add(life)
 	f.known[p.ID] = k
-	return grant{Session: k.session, Leader: f.term.peer.name, Papers: f.papers}, f.leading()
+	return grant{Session: k.session, Leader: f.term.peer.name, Papers: f.papers, Life: life}, f.leading()
 }
 
 // each calls visit for every follower that may have clients, all at once.
@@ -90,24 +96,28 @@ func (f *Followers) each(visit func(id string, k follower)) {
 }
 
 // command returns once each follower has obeyed, or else has let go of all its clients.
-func (f *Followers) command(o order) {
+func (f *Followers) command(o func(follower) order) {
 	f.each(func(id string, k follower) {
-		ctx, cancel := context.WithDeadline(f.term.Context(), k.until)
+		ctx, cancel := context.WithDeadline(context.Background(), k.until)
 		defer cancel()
-		if _, err := ask[wire.Empty](ctx, f.term.peer.backend.Conn, orderPrefix+id, o); err == nil {
-			return
+		if k.session != "" {
+			if _, err := ask[wire.Empty](ctx, f.term.peer.backend.Conn, orderPrefix+id, o(k)); err == nil {
+				return
+			}
 		}
 		f.mu.Lock()
 		if k = f.known[id]; k.session != "" {
 			f.known[id] = follower{name: k.name, until: k.until}
 		}
 		f.mu.Unlock()
-		sleep(f.term.Context(), time.Until(k.until))
+		time.Sleep(time.Until(k.until))
 	})
 }
 
 // Kick returns once no follower has a connection of p's.
-func (f *Followers) Kick(p transport.Principal) { f.command(order{Kick: p}) }
+func (f *Followers) Kick(p transport.Principal) {
+	f.command(func(follower) order { return order{Kick: p} })
+}
 
 // Publish gives the followers new papers.
 func (f *Followers) Publish(papers Papers) {
@@ -115,7 +125,7 @@ func (f *Followers) Publish(papers Papers) {
 	papers.Serial = f.papers.Serial + 1
 	f.papers = papers
 	f.mu.Unlock()
-	f.command(order{Papers: papers})
+	f.command(func(follower) order { return order{Papers: papers} })
 }
 
 // Query puts a question to each follower's Follower.Answer, and returns the answers by name.

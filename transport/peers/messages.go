@@ -31,12 +31,13 @@ type poll struct {
 	Leaving bool   `cbor:"3,keyasint,omitempty"`
 }
 
-// grant lets a follower have clients for grantLife from when it asked.
+// grant lets a follower have clients for a while, counted from when it asked.
 type grant struct {
 	// Session changes whenever the follower's clients may have missed something, and must all connect again.
-	Session string `cbor:"1,keyasint"`
-	Leader  string `cbor:"2,keyasint"`
-	Papers  Papers `cbor:"3,keyasint"`
+	Session string        `cbor:"1,keyasint"`
+	Leader  string        `cbor:"2,keyasint"`
+	Papers  Papers        `cbor:"3,keyasint"`
+	Life    time.Duration `cbor:"4,keyasint"` // At most grantLife, and never beyond the lease.
 }
 
 // Papers are what each master needs of the CA, in PEM.
@@ -47,10 +48,11 @@ type Papers struct {
 	Operator []byte `cbor:"4,keyasint"` // The local operator's credentials.
 }
 
-// order has either field.
+// order has one field.
 type order struct {
 	Kick   transport.Principal `cbor:"1,keyasint,omitzero"`
 	Papers Papers              `cbor:"2,keyasint,omitzero"`
+	End    string              `cbor:"3,keyasint,omitempty"` // A session.
 }
 
 type verdict struct {

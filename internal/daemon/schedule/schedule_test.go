@@ -111,3 +111,46 @@ func TestABadEntryIsNamedAndSparesTheOthers(t *testing.T) {
 		}
 	}
 }
+
+type diary map[string]time.Time
+
+func (d diary) Last(name string) (time.Time, bool)    { due, ok := d[name]; return due, ok }
+func (d diary) Note(name string, due time.Time) error { d[name] = due; return nil }
+
+func TestDaemonsThatTakeTurnsRunEachTimeOnce(t *testing.T) {
+	for _, c := range []struct {
+		entry     string
+		up, apart time.Duration // Three daemons run for so long each, and so far apart.
+		want      string
+	}{
+		{"minutes: 1", 50 * time.Second, 0, "[1m0s 2m0s]"},
+		{"minutes: 1", 55 * time.Second, 10 * time.Second, "[1m5s 2m10s 3m0s]"},
+		{"hours: 1", 50 * time.Minute, 20 * time.Minute, "[3h0m0s]"},
+		{"days: 1, run_on_start: true", time.Minute, time.Second, "[0s]"},
+		{"cron: '* * * * *'", 65 * time.Second, 0, "[1m0s 2m0s 3m0s]"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			parsed, err := saltyaml.Load("a: {function: f.f, "+c.entry+"}", &diag.File{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			var began []time.Duration
+			shared, start := diary{}, time.Now()
+			for range 3 {
+				tasks, _ := SharedTasks(parsed.(*value.Map), call.Table{"f.f": {}}, shared, func(context.Context, *Job) { began = append(began, time.Since(start)) })
+				ctx, stop := context.WithTimeout(t.Context(), c.up+time.Nanosecond)
+				var group Group
+				group.Set(ctx, tasks)
+				group.Wait()
+				stop()
+				time.Sleep(c.apart - time.Nanosecond)
+			}
+			for i := range began {
+				began[i] = began[i].Round(time.Second)
+			}
+			if got := fmt.Sprint(began); got != c.want {
+				t.Errorf("%+v ran at %s", c, got)
+			}
+		})
+	}
+}
