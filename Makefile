@@ -45,6 +45,7 @@ test-hosts:
 test-wine:
 	$(GO) mod download
 	AWS_EC2_METADATA_DISABLED=true RAPID_SEED=$(SEED) test/windows/wine/go test $$(test/windows/packages)
+	AWS_EC2_METADATA_DISABLED=true CGO_ENABLED=0 $(GO) test -count=1 -tags wine -exec $(CURDIR)/test/windows/wine/host -run UnderWine ./test/fleet
 
 # Needs root, ip and nsenter.
 test-cluster:

@@ -35,6 +35,9 @@ func zoneRecord(h host.Reader) string {
 
 // Zone returns the name of the time zone.
 func Zone(h host.Reader) (string, error) {
+	if h.Platform.Kernel == "Windows" {
+		return "", errors.New("this is not available on Windows: see the grain timezone")
+	}
 	target, err := files.Readlink(h, localtime)
 	if _, name, found := strings.Cut(target, "zoneinfo/"); found {
 		return name, nil

@@ -32,11 +32,19 @@ func TestEachSignIsSeen(t *testing.T) {
 			if err != nil || before[sign] && wintest.UnderWine() {
 				t.Fatalf("before: %v, %v", before, err)
 			}
-			key, _, err := registry.CreateKey(registry.LOCAL_MACHINE, leave.key, registry.SET_VALUE)
+			key, existed, err := registry.CreateKey(registry.LOCAL_MACHINE, leave.key, registry.SET_VALUE|registry.QUERY_VALUE)
 			if err != nil && !wintest.UnderWine() {
 				t.Skip("only Windows itself may leave this sign: ", err)
 			}
 			defer key.Close()
+			// A sign that stayed would keep later tests from installing anything.
+			if old, _, err := key.GetStringValue(leave.name); !existed {
+				defer func() { _ = registry.DeleteKey(registry.LOCAL_MACHINE, leave.key) }()
+			} else if err == nil {
+				defer func() { _ = key.SetStringValue(leave.name, old) }()
+			} else {
+				defer func() { _ = key.DeleteValue(leave.name) }()
+			}
 			if leave.set != nil {
 				err = leave.set(key, leave.name)
 			}
