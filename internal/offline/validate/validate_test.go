@@ -169,7 +169,7 @@ func TestAnUntrustedTreeReachesNothingOutside(t *testing.T) {
 }
 
 func TestTheExamplesHaveNoErrors(t *testing.T) {
-	for _, dir := range []string{"../../../examples/demo", "../../../examples/ssh"} {
+	for _, dir := range []string{"../../../examples/demo", "../../../examples/ssh", windowsExample} {
 		for _, f := range check(t, dir).Findings {
 			if f.Level != validate.Unchecked {
 				t.Error(describe(f))

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/archive"
 	"github.com/natron-cm/natron/internal/host/files"
@@ -63,6 +64,9 @@ func (t *trimLimit) DecodeArg(v value.Value, _ string) error {
 	}
 	return nil
 }
+
+// Check implements states.Checker.
+func (s Extracted) Check(kernel string) diag.List { return s.GroupProblems(kernel, s.Name) }
 
 // Plan implements states.State.
 func (s Extracted) Plan(ctx context.Context, env states.Env) (plan states.Plan, err error) {

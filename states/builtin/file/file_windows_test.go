@@ -84,6 +84,17 @@ func TestTypesConformOnWindows(t *testing.T) {
 			file.absent B
 			file.hardlink second: target: '~/h'
 			file.touch t: mtime: 1000000000`, texts{"moved/f": "x", "b": gone, "second": "h", "t": ""}},
+		"the other types": {texts{"c": "#a\r\nk=1\r\n", "t/old.log": "", "p/e/f": ""}, `
+			file.uncomment c: regex: a, backup: false
+			file.keyvalue c: key: k, value: 2
+			file.prepend c: text: top
+			file.blockreplace c: marker_start: '# <', marker_end: '# >', content: in, append_if_not_found: true, backup: false
+			file.decode d: encoded_data: eA==
+			file.tidied t: matches: ['.*log']
+			file.absent p/e/f
+			file.pruned p: recurse: true
+			file.exists d
+			file.missing p`, texts{"c": "top\r\na\r\nk=2\r\n# <\r\nin\r\n# >\r\n", "d": "x", "t/old.log": gone, "p": gone}},
 		"a forced copy settles": {texts{"from/d/f": "new", "to/f": "old"}, `file.copy to: source: '~/from', force: true`, texts{"to/d/f": "new", "to/f": gone}},
 		"archives":              {nil, `archive.extracted x: source: salt://app.zip`, texts{"x/app/данные.txt": "z", "x/app/bin/run.cmd": "mode -rw-rw-rw-"}},
 		"check_cmd":             {nil, `file.managed f: contents: x, check_cmd: type`, texts{"f": "x\r\n"}},

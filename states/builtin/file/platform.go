@@ -93,20 +93,27 @@ func ExpandPercent(path string) string {
 	return before + "%" + name + ExpandPercent("%"+after)
 }
 
-// Check implements states.Checker.
-func (o Owner) Check(kernel string) diag.List {
-	if kernel != "Windows" || o.Group == "" {
+// isForWindows is false for a path such as /etc/motd, though the validator tries it on every kernel.
+func isForWindows(kernel, path string) bool {
+	return kernel == "Windows" && (strings.IndexByte(path, ':') == 1 || strings.HasPrefix(path, `\\`) ||
+		onWindows && (strings.HasPrefix(path, "//") || strings.HasPrefix(path, "~")))
+}
+
+// GroupProblems warns that Windows has no use for the group of the file at path.
+func (o Owner) GroupProblems(kernel, path string) diag.List {
+	if o.Group == "" || !isForWindows(kernel, path) {
 		return nil
 	}
 	return diag.List{diag.Warningf(diag.Pos{}, "group is ignored on Windows").WithHelp("win_acl.managed sets a primary group")}
 }
 
-// checkWith adds to Check what is said of a mode: an error where Salt refuses one, and a warning where it ignores one.
-func (o Owner) checkWith(kernel string, hasMode bool, report func(diag.Pos, string, ...any) *diag.Diagnostic) diag.List {
-	if kernel != "Windows" || !hasMode {
-		return o.Check(kernel)
+// checkWith adds to GroupProblems what is said of a mode: an error where Salt refuses one, and a warning where it ignores one.
+func (o Owner) checkWith(kernel, path string, hasMode bool, report func(diag.Pos, string, ...any) *diag.Diagnostic) diag.List {
+	problems := o.GroupProblems(kernel, path)
+	if hasMode && isForWindows(kernel, path) {
+		problems = append(problems, report(diag.Pos{}, "a mode is not supported on Windows").WithHelp("use win_perms, or win_acl.managed"))
 	}
-	return append(o.Check(kernel), report(diag.Pos{}, "a mode is not supported on Windows").WithHelp("use win_perms, or win_acl.managed"))
+	return problems
 }
 
 func windowsProblems(kernel string, win access.Salt, k security.Kind) diag.List {
@@ -118,44 +125,44 @@ func windowsProblems(kernel string, win access.Salt, k security.Kind) diag.List 
 
 // Check implements states.Checker.
 func (s Managed) Check(kernel string) diag.List {
-	problems := s.checkWith(kernel, s.DirMode != nil, diag.Warningf)
+	problems := s.checkWith(kernel, s.Name, s.DirMode != nil, diag.Warningf)
 	if s.Mode != nil {
-		problems = s.checkWith(kernel, true, diag.Errorf)
+		problems = s.checkWith(kernel, s.Name, true, diag.Errorf)
 	}
 	return append(problems, windowsProblems(kernel, s.Salt, security.File)...)
 }
 
 // Check implements states.Checker.
 func (s Recurse) Check(kernel string) diag.List {
-	return append(s.checkWith(kernel, s.DirMode != nil || s.FileMode != nil, diag.Errorf), windowsProblems(kernel, s.Salt, security.Folder)...)
+	return append(s.checkWith(kernel, s.Name, s.DirMode != nil || s.FileMode != nil, diag.Errorf), windowsProblems(kernel, s.Salt, security.Folder)...)
 }
 
 // Check implements states.Checker.
 func (s Directory) Check(kernel string) diag.List {
-	return append(s.checkWith(kernel, cmp.Or(s.Mode, s.DirMode, s.FileMode) != nil, diag.Warningf), windowsProblems(kernel, s.Salt, security.Folder)...)
+	return append(s.checkWith(kernel, s.Name, cmp.Or(s.Mode, s.DirMode, s.FileMode) != nil, diag.Warningf), windowsProblems(kernel, s.Salt, security.Folder)...)
 }
 
 // Check implements states.Checker.
 func (s Symlink) Check(kernel string) diag.List {
-	return append(s.checkWith(kernel, s.Mode != nil, diag.Warningf), windowsProblems(kernel, s.Salt, security.Folder)...)
+	return append(s.checkWith(kernel, s.Name, s.Mode != nil, diag.Warningf), windowsProblems(kernel, s.Salt, security.Folder)...)
 }
 
 // Check implements states.Checker.
 func (s Hardlink) Check(kernel string) diag.List {
-	return s.checkWith(kernel, s.DirMode != nil, diag.Warningf)
+	return s.checkWith(kernel, s.Name, s.DirMode != nil, diag.Warningf)
 }
 
 // Check implements states.Checker.
 func (s Copy) Check(kernel string) diag.List {
-	return s.checkWith(kernel, cmp.Or(s.Mode, s.DirMode) != nil, diag.Warningf)
+	return s.checkWith(kernel, s.Name, cmp.Or(s.Mode, s.DirMode) != nil, diag.Warningf)
 }
 
 // Check implements states.Checker.
 func (s Serialize) Check(kernel string) diag.List {
-	return s.checkWith(kernel, s.Mode != nil, diag.Warningf)
+	return s.checkWith(kernel, s.Name, s.Mode != nil, diag.Warningf)
 }
 
 // Check implements states.Checker.
 func (s Line) Check(kernel string) diag.List {
-	return s.checkWith(kernel, s.FileMode != nil, diag.Warningf)
+	return s.checkWith(kernel, s.Name, s.FileMode != nil, diag.Warningf)
 }

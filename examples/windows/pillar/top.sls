@@ -1,0 +1,4 @@
+base:
+  'kernel:Windows':
+    - match: grain
+    - site
