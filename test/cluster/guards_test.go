@@ -22,10 +22,6 @@ func (m *master) route(certificates ...tls.Certificate) (hungUp bool) {
 	check(m.t, err)
 	defer conn.Close()
 	check(m.t, conn.SetDeadline(time.Now().Add(3*time.Second)))
-	for b := []byte{0}; b[0] != '\n'; { // NATS says INFO first.
-		_, err := conn.Read(b)
-		check(m.t, err)
-	}
 	_, err = io.ReadAll(tls.Client(conn, &tls.Config{InsecureSkipVerify: true, Certificates: certificates}))
 	return !errors.Is(err, os.ErrDeadlineExceeded)
 }
