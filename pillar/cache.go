@@ -7,12 +7,14 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/natron-cm/natron/internal/tree"
 	"github.com/natron-cm/natron/internal/value"
 )
 
 const (
 	generationBytes = 64 << 20 // An estimate of memory. The cache holds two generations.
 	maxRecipes      = 32       // For each file.
+	largeFile       = 64 << 10
 )
 
 // Cache keeps rendered pillar files by the inputs that they really read: files, and single
@@ -22,6 +24,7 @@ type Cache struct {
 	lock       sync.Mutex
 	young, old generation
 	wholes     wholes
+	rendering  sync.Map // From the identity of a file to a channel that is closed when its render ends.
 }
 
 type generation struct {
@@ -44,17 +47,53 @@ type result struct {
 	bytes   int
 }
 
-// cached returns what compute gave for the same identity and the same inputs, or else calls it.
-func (c *compiler) cached(ctx context.Context, identity string, compute func(*recorder) (value.Value, error)) (value.Value, error) {
+// recall finds what was computed for the same identity and the same inputs.
+func (c *compiler) recall(ctx context.Context, identity string) (value.Value, bool) {
 	for _, way := range c.Cache.recipes(identity) {
 		if answers, ok := c.digest(ctx, way.inputs, nil); ok {
 			if found, ok := c.Cache.get(identity, resultKey{way, answers}); ok {
 				c.secrets = append(c.secrets, found.secrets...)
 				c.Reads.add(way.inputs...)
-				return found.data, nil
+				return found.data, true
 			}
 		}
 	}
+	return nil, false
+}
+
+// cachedFile is cached for what comes of one file. A large one that another host is rendering is waited for, once:
+// after an edit, every host of a job would otherwise parse it at the same time, at dozens of times its size in memory.
+func (c *compiler) cachedFile(ctx context.Context, identity string, t tree.Tree, name string, compute func(*recorder) (value.Value, error)) (value.Value, error) {
+	if data, found := c.recall(ctx, identity); found {
+		return data, nil
+	} else if c.Cache == nil {
+		return c.compute(ctx, identity, compute)
+	}
+	own := make(chan struct{})
+	other, underWay := c.Cache.rendering.LoadOrStore(identity, own)
+	if !underWay {
+		defer close(own)
+		defer c.Cache.rendering.Delete(identity)
+	} else if entry, err := t.Stat(ctx, name); err == nil && entry.Size >= largeFile {
+		select {
+		case <-other.(chan struct{}):
+			return c.cached(ctx, identity, compute)
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+	return c.compute(ctx, identity, compute)
+}
+
+// cached returns what compute gave for the same identity and the same inputs, or else calls it.
+func (c *compiler) cached(ctx context.Context, identity string, compute func(*recorder) (value.Value, error)) (value.Value, error) {
+	if data, found := c.recall(ctx, identity); found {
+		return data, nil
+	}
+	return c.compute(ctx, identity, compute)
+}
+
+func (c *compiler) compute(ctx context.Context, identity string, compute func(*recorder) (value.Value, error)) (value.Value, error) {
 	r := &recorder{seen: map[input]string{}}
 	data, err := compute(r)
 	c.Reads.add(r.inputs...)

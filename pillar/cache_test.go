@@ -72,6 +72,21 @@ func TestTheCacheNeverChangesAnAnswer(t *testing.T) {
 	})
 }
 
+func TestHostsThatWaitForALargeFileGetTheirOwnValues(t *testing.T) {
+	f := newFixture(t, "-- a.sls --\nk: {{ grains.role }}\n"+strings.Repeat("# padding\n", largeFile/9))
+	f.Cache = &Cache{}
+	var hosts sync.WaitGroup
+	for i := range 8 {
+		hosts.Go(func() {
+			role := "r" + strconv.Itoa(i%2)
+			if got := f.compile("h"+strconv.Itoa(i), "role", role); got != "{'k': '"+role+"'}" {
+				t.Errorf("a host of %s got %s", role, got)
+			}
+		})
+	}
+	hosts.Wait()
+}
+
 func TestHostsShareNoValue(t *testing.T) {
 	f := newFixture(t, "-- a.sls --\nm: {l: [1]}\n-- hiera.yaml --\nversion: 5\n-- data/common.yaml --\nh: [1]\nm: {k: 1}\n")
 	f.Cache = &Cache{}

@@ -176,7 +176,7 @@ func (c *compiler) hiera(ctx context.Context) *value.Map {
 	data, err := hiera.Compile(ctx, hiera.Request{
 		Tree: t, Environment: cmp.Or(c.Saltenv, environment), Facts: c.facts(), Trusted: c.scope.Trusted,
 		Load: func(ctx context.Context, name, format string) (value.Value, error) {
-			return c.cached(ctx, strings.Join([]string{format, environment, name}, "\x00"), func(r *recorder) (value.Value, error) {
+			return c.cachedFile(ctx, strings.Join([]string{format, environment, name}, "\x00"), t, name, func(r *recorder) (value.Value, error) {
 				s, file := c.isolate(r, render.File{Tree: t, Saltenv: environment}, c.grains.Clone())
 				defer func() { r.volatile = r.volatile || s.Observed() }()
 				return hiera.Load(ctx, s, file.Tree, name, format)
