@@ -17,10 +17,7 @@ import (
 )
 
 // Files up to smallFile are read ahead, so that writers can wait for the disk side by side.
-const (
-	smallFile = 1 << 20
-	writers   = 8
-)
+const smallFile = 1 << 20
 
 // Unpacking puts an archive's members in a folder that exists. Folders that are already there keep their owner and mode.
 type Unpacking struct {
@@ -120,7 +117,7 @@ func (u Unpacking) indexes() map[string]int {
 func (u Unpacking) writeFiles(ctx context.Context, w host.Writer) error {
 	indexes, seen := u.indexes(), map[string]bool{}
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(writers)
+	group.SetLimit(files.Workers)
 	var pending sync.WaitGroup
 	err := u.each(ctx, func(m Member, open func() (io.Reader, error)) error {
 		i, listed := indexes[m.Name]

@@ -42,24 +42,24 @@ func (c Copying) Change(h host.Reader) (Change, error) {
 	if err != nil {
 		return Change{}, err
 	}
-	changes := make([]Change, len(all))
-	for i, item := range all {
+	var folders, leaves []Change
+	for _, item := range all {
 		switch {
 		case item.info.IsDir():
-			changes[i] = MkdirAll(item.to, item.attributes)
+			folders = append(folders, MkdirAll(item.to, item.attributes))
 		case item.info.IsRegular():
-			changes[i] = Put(item.to, ContentOf(h, item.from, item.info), item.attributes)
+			leaves = append(leaves, Put(item.to, ContentOf(h, item.from, item.info), item.attributes))
 		case item.info.IsLink():
 			target, err := Readlink(h, item.from)
 			if err != nil {
 				return Change{}, err
 			}
-			changes[i] = Symlink(item.to, target, item.attributes)
+			leaves = append(leaves, Symlink(item.to, target, item.attributes))
 		default:
 			return Change{}, errors.New(item.from + " is a special file, and cannot be copied")
 		}
 	}
-	return Sequence(changes...), nil
+	return Sequence(Sequence(folders...), Together(leaves...)), nil
 }
 
 // IsDone reports whether the destination is just what the copy would be.

@@ -256,11 +256,11 @@ func (r *recursion) folderUpdate(folder string) (update, error) {
 func (r *recursion) planLeaves(ctx context.Context, l listing, plan *states.Plan) error {
 	names := slices.Sorted(maps.Keys(l.leaves))
 	paths, updates := make([]string, len(names)), make([]update, len(names))
-	limit := workers
+	limit := files.Workers
 	if r.engine() != "" {
 		limit = 1 // Templates share the scope.
 	}
-	err := inParallel(ctx, limit, len(names), func(i int) (err error) {
+	err := files.InParallel(ctx, limit, len(names), func(i int) (err error) {
 		paths[i] = filepath.Join(r.top, names[i])
 		updates[i], err = r.leafUpdate(ctx, paths[i], l.leaves[names[i]])
 		return err
