@@ -156,7 +156,7 @@ func (f UserUpdate) lay(e *sam.Edit) error {
 	} {
 		*target = *cmp.Or(given, target)
 	}
-	e.Password, u.PasswordExpired = (*string)(f.Password), *cmp.Or(f.Expired, &u.PasswordExpired)
+	e.Password, e.Expired = (*string)(f.Password), f.Expired
 	u.Flags.Set(sam.Disabled, f.Disabled)
 	u.Flags.Set(sam.PasswordNeverExpires, f.NeverExpires)
 	u.Flags.Set(sam.CannotChangePassword, f.CannotChange)

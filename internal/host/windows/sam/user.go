@@ -46,7 +46,8 @@ const (
 	CannotChangePassword Flags = 0x40
 	PasswordNeverExpires Flags = 0x10000
 
-	ordinary Flags = 0x201 // UF_SCRIPT, which must be set, and UF_NORMAL_ACCOUNT.
+	expired  Flags = 0x800000 // Written back, it would expire a password that was just set.
+	ordinary Flags = 0x201    // UF_SCRIPT, which must be set, and UF_NORMAL_ACCOUNT.
 )
 
 // Set turns a flag on or off, unless on is nil.
@@ -145,6 +146,7 @@ func (u User) HasPassword(h host.Reader, password string, record passwords.Recor
 type Edit struct {
 	From, To User
 	Password *string // Nil leaves it. A new user then gets one that nobody knows.
+	Expired  *bool   // Whether the password must be changed at the next logon. A new password clears that.
 	// Join and Leave name groups.
 	Join, Leave []string
 }
@@ -203,13 +205,13 @@ func (e Edit) Apply(_ context.Context, w host.Writer) error {
 func (e Edit) setFields(s System) (err error) {
 	from, to := e.From, e.To
 	if from.Flags != to.Flags {
-		err = s.SetUserNumber(from.Name, FlagsField, uint32(to.Flags))
+		err = s.SetUserNumber(from.Name, FlagsField, uint32(to.Flags&^expired))
 	}
 	if err == nil && from.Expires != to.Expires {
 		err = s.SetUserNumber(from.Name, ExpiresField, to.Expires)
 	}
-	if err == nil && from.PasswordExpired != to.PasswordExpired {
-		err = s.SetPasswordExpired(from.Name, to.PasswordExpired)
+	if err == nil && e.Expired != nil {
+		err = s.SetPasswordExpired(from.Name, *e.Expired)
 	}
 	for _, text := range []struct {
 		field    Field

@@ -37,16 +37,17 @@ func withService(name string, access uint32, use func(windows.Handle) error) err
 	})
 }
 
-// sized calls with ever larger buffers until one is enough. The answer starts with a T, whose strings follow it.
+// sized calls again with the size that is asked for. It starts at 8 KB, the most that some of the calls take.
+// The answer starts with a T, whose strings follow it.
 func sized[T any](call func(buffer *byte, size uint32, needed *uint32) error) (*T, error) {
 	for size := uint32(8 << 10); ; {
 		var needed uint32
 		buffer := make([]byte, size)
 		err := call(&buffer[0], size, &needed)
-		if !errors.Is(err, windows.ERROR_INSUFFICIENT_BUFFER) && !errors.Is(err, windows.ERROR_MORE_DATA) {
+		if needed <= size || !errors.Is(err, windows.ERROR_INSUFFICIENT_BUFFER) && !errors.Is(err, windows.ERROR_MORE_DATA) {
 			return (*T)(unsafe.Pointer(&buffer[0])), err
 		}
-		size += max(needed, size)
+		size = needed
 	}
 }
 
