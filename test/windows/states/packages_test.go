@@ -151,7 +151,7 @@ func TestChocolateyItselfAndItsSources(t *testing.T) {
 	h.refuses(`git: chocolatey.installed`, "not installed")
 	system.programs["powershell"] = func(command.Spec) command.Result {
 		withChocolatey(system, "2.4.3")
-		return command.Result{}
+		return command.Result{Stdout: "Chocolatey is now ready."}
 	}
 	same(t, h.Conform(`choco: {chocolatey.bootstrapped: [source: salt://install.ps1]}`)[0].Changes, `{'old': None, 'new': '2.4.3'}`)
 	for _, password := range []string{"first-Pass1", "second-Pass2"} {

@@ -53,8 +53,8 @@ type Result struct {
 	RestartNeeded bool
 }
 
-func (w Wanted) arguments(verb string) argv.List {
-	return argv.Of(verb, w.Name, "--yes", "--no-progress").Joined("--version", string(w.Version))
+func (p Wanted) arguments(verb string) argv.List {
+	return argv.Of(verb, p.Name, "--yes", "--no-progress").Joined("--version", string(p.Version))
 }
 
 func (u Upgrade) arguments(verb string) argv.List {

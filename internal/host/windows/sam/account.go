@@ -125,7 +125,8 @@ func find[T any](h host.Reader, name string, read func(System, string) (T, error
 		return nil, err
 	}
 	named := func(name string) (*T, error) {
-		if foreseen, ok := win32.Foreseen[T](h, name); ok || checkName(name, longestGroupName) != nil {
+		isPlain := checkName(name, longestGroupName) == nil
+		if foreseen, ok := win32.Foreseen[T](h, name); ok || !isPlain {
 			return foreseen, nil
 		}
 		found, err := read(system, name)

@@ -84,7 +84,7 @@ func (s Present) Check(string) diag.List {
 	if _, err := s.key(); err != nil {
 		problems = append(problems, diag.Errorf(diag.Pos{}, "%w", err))
 	}
-	if _, err := registry.Encode(s.Type, s.Data, ""); err != nil && (s.ValueName != "" || s.Data != nil) {
+	if _, err := registry.Encode(s.Type, s.Data, ""); err != nil && s.Data != nil {
 		problems = append(problems, diag.Errorf(diag.Pos{}, "%w", err))
 	}
 	return problems
