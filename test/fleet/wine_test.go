@@ -93,7 +93,7 @@ func TestUnderWineTheWindowsServiceEnrolsAndAppliesStates(t *testing.T) {
 		}
 	})
 	w.must(`C:\setup.exe`, "service", "install", "--start")
-	eventually(t, "the key is offered", func() bool { return strings.Contains(f.run("key.list_all"), "win1") })
+	eventually(t, "the key is offered", func() bool { return strings.Contains(f.run("key.show"), "win1") })
 	f.run("key.accept", "win1")
 	f.awaitUp("win1")
 
@@ -130,7 +130,7 @@ func TestUnderWineTheWindowsServiceEnrolsAndAppliesStates(t *testing.T) {
 	if started := w.must("net", "start"); !strings.Contains(started, "Natron minion") || !strings.Contains(started, "Служба") && !strings.Contains(started, "??????") {
 		t.Errorf("the running services: %s", started)
 	}
-	if said, err := w.run(`C:\setup.exe`, "call", "state.apply", "site", "concurrent=False"); err != nil || !strings.Contains(said, "Failed:    0") {
+	if said, err := w.run(`C:\setup.exe`, "call", "state.apply", "site"); err != nil || !strings.Contains(said, "Failed:    0") {
 		t.Errorf("a call beside the service: %v\n%s", err, said)
 	}
 
