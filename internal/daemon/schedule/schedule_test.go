@@ -125,7 +125,7 @@ func TestDaemonsThatTakeTurnsRunEachTimeOnce(t *testing.T) {
 	}{
 		{"minutes: 1", 50 * time.Second, 0, "[1m0s 2m0s]"},
 		{"minutes: 1", 55 * time.Second, 11 * time.Second, "[1m6s 2m0s 3m0s]"},
-		{"hours: 1", 50 * time.Minute, 20 * time.Minute, "[3h0m0s]"},
+		{"hours: 1", 45 * time.Minute, 25 * time.Minute, "[3h0m0s]"},
 		{"days: 1, run_on_start: true", time.Minute, time.Second, "[0s]"},
 		{"cron: '* * * * *'", 65 * time.Second, 0, "[1m0s 2m0s 3m0s]"},
 	} {
