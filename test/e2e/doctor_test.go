@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -72,4 +73,13 @@ func TestDoctorFindsAFolderThatTheDaemonCannotUse(t *testing.T) {
 	}
 	expectAll(t, succeed(t, dir, "! natron-minion doctor -c a"),
 		"PROBLEM permissions", "write in "+filepath.Join(dir, "a/etc/salt/pki/minion")+": permission denied", "chown -R")
+}
+
+func TestDoctorFindsAMasterThatCannotReachItsCluster(t *testing.T) {
+	t.Parallel()
+	dir, own, other := configureFleet(t, freePort(t)), freePort(t), freePort(t)
+	succeed(t, dir, fmt.Sprintf(`natron cluster -c . init
+		printf 'cluster_pool_port: %d\ncluster_peers: [127.0.0.1, "127.0.0.1:%d", "127.0.0.1:%d"]\n' >>master`, own, other, freePort(t)))
+	startMaster(t, dir, fmt.Sprintf("! natron doctor -c . | grep -e 'master at 127.0.0.1:%d: dial' -e 'nothing answers'", own))
+	expectAll(t, succeed(t, dir, "! natron doctor -c ."), fmt.Sprint("PROBLEM cluster cannot connect to the master at 127.0.0.1:", other), "It has no leader")
 }

@@ -62,7 +62,7 @@ func examine(c *urfave.Context, roles []Role) error {
 		}
 		r.Role = role.Name
 		r.line(output.Plain, "The "+role.Name)
-		if r.settings(cfg, err) && r.permissions(cfg) {
+		if r.settings(cfg, err) {
 			check(r)
 		}
 	}

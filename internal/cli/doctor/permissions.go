@@ -16,9 +16,9 @@ import (
 	"github.com/natron-cm/natron/internal/host/files"
 )
 
-// permissions becomes the daemon's user, and tries what the daemon must be able to do with its folders.
+// Permissions becomes the daemon's user, and tries what the daemon must be able to do with its folders.
 // It reports whether the other checks can go on.
-func (r *Report) permissions(cfg *config.Common) bool {
+func (r *Report) Permissions(cfg *config.Common) bool {
 	if err := cli.BecomeUser(cfg); err != nil {
 		r.Problem("permissions", "%v", err).Do("Run this as root, and see that the setting `user` names an account.")
 		return false

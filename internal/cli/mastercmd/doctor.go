@@ -42,8 +42,14 @@ type checkup struct {
 }
 
 func (c checkup) all(ctx context.Context) {
-	c.trees()
+	if c.cfg.OperatorFile == "" { // Else these are an operator's settings, for a master elsewhere.
+		if !c.Permissions(&c.cfg.Common) {
+			return
+		}
+		c.trees()
+	}
 	c.clock()
+	c.peers(ctx)
 	if !c.name(ctx) {
 		return
 	}
@@ -53,7 +59,7 @@ func (c checkup) all(ctx context.Context) {
 	}
 	defer master.Close()
 	if err := errors.Join(c.keys(ctx, master), c.minions(ctx, master)); err != nil {
-		c.Problem("minions", "cannot list them: %v", err).Do("See %s.", c.cfg.LogFile)
+		c.Problem("minions", "cannot list them: %v", err).Do("An operator needs the runners key.show and manage.status for this. Otherwise, see the master's log.")
 	}
 }
 
@@ -107,6 +113,15 @@ func (c checkup) name(ctx context.Context) bool {
 	return true
 }
 
+func (c checkup) peers(ctx context.Context) {
+	for _, peer := range c.cfg.ClusterPeers {
+		if err := doctor.Knock(ctx, peer); err != nil {
+			c.Problem("cluster", "cannot connect to the master at %s: %v", peer, err).
+				Do("Start it, and let TCP through to that port. No master answers unless most of them reach one another.")
+		}
+	}
+}
+
 func (c checkup) connect(ctx context.Context) *client.Client {
 	address := client.Address(c.cfg)
 	if err := doctor.Knock(ctx, address); err != nil {
@@ -124,6 +139,8 @@ func (c checkup) connect(ctx context.Context) *client.Client {
 		c.Problem("CA", "%v", err).Do("Another master has that port, or this one was started with another pki_dir. Stop it, or change ret_port.")
 	case errors.Is(err, transport.ErrRefused):
 		c.Problem("key", "the master refuses %s", c.cfg.OperatorPath()).Do("Check the clock. An operator who was removed needs `natron operator add` again.")
+	case c.cfg.Clustered():
+		c.Problem("cluster", "%v", err).Do("It has no leader, or another program has the port. `natron cluster status` on another master tells which.")
 	default:
 		c.Problem("port", "what listens at %s does not answer as this master: %v", address, err).
 			Do("Salt's master uses port 4506 too. Stop that program, or set another ret_port, and start the master.")

@@ -39,6 +39,9 @@ type checkup struct {
 }
 
 func (c checkup) all(ctx context.Context) {
+	if !c.Permissions(&c.cfg.Common) {
+		return
+	}
 	if c.cfg.MasterType == "disable" {
 		c.OK("daemon", "none is needed, as master_type is disable")
 		return
@@ -93,7 +96,7 @@ func (c checkup) master(ctx context.Context, address string) {
 		return
 	} else if err != nil {
 		c.Problem("port", "what listens at %s does not answer as a Natron master: %v", address, err).
-			Do("Salt's master uses port 4506 too. Set master_port to the ret_port of Natron's.\n   A proxy in between must pass TLS through untouched.")
+			Do("Salt's master uses port 4506 too. Set master_port to the ret_port of Natron's.\n   A proxy in between must pass TLS through untouched. If it is one of a cluster, run `natron doctor` there.")
 		return
 	}
 	c.OK("port", "a master answers at %s", address)
