@@ -22,7 +22,7 @@ type layout struct {
 func thisLayout() layout {
 	switch runtime.GOOS {
 	case "windows":
-		root := filepath.Join(cmp.Or(os.Getenv("ProgramData"), `C:\ProgramData`), "Natron")
+		root := filepath.Join(cmp.Or(programData(), `C:\ProgramData`), "Natron")
 		return layout{root: root, config: "conf", ownConfig: "conf", data: "var/lib", served: filepath.Join(root, "srv")}
 	case "freebsd":
 		return layout{root: "/", config: "usr/local/etc/salt", ownConfig: "usr/local/etc/natron", data: "var/db", served: "/srv"}

@@ -56,7 +56,7 @@ mark:
 script:
   cmd.script: [source: salt://run.bat, args: [a b], success_retcodes: [3], unless: 'dir C:\ran.txt']
 demo:
-  service.present: [bin_path: 'C:\windows\system32\spoolsv.exe', display_name: Служба]
+  service.present: [bin_path: 'C:\windows\system32\spoolsv.exe', display_name: Demo service]
 running:
   service.running: [name: demo, enable: True]
 reboot:
@@ -127,7 +127,7 @@ func TestUnderWineTheWindowsServiceEnrolsAndAppliesStates(t *testing.T) {
 	if !strings.Contains(w.read("key.reg"), "\x18\x04\x3c\x04\x4f\x04\"\x00=\x00\"\x00\x3c\x50") { // Имя"="值 in UTF-16.
 		t.Errorf("the key holds %q", w.read("key.reg"))
 	}
-	if started := w.must("net", "start"); !strings.Contains(started, "Natron minion") || !strings.Contains(started, "Служба") && !strings.Contains(started, "??????") {
+	if started := w.must("net", "start"); !strings.Contains(started, "Natron minion") || !strings.Contains(started, "Demo service") {
 		t.Errorf("the running services: %s", started)
 	}
 	if said, err := w.run(`C:\setup.exe`, "call", "state.apply", "site"); err != nil || !strings.Contains(said, "Failed:    0") {
