@@ -64,14 +64,17 @@ func HasWords(text, chunk string) bool {
 	if len(words) == 0 {
 		return chunk == "" || slices.ContainsFunc(SplitLines(text), isBlank)
 	}
-	start := 0
-	for line := range strings.Lines(text) {
-		if !isBlank(line) && startsWithWords(text[start:], words) {
+	for { // Only a line with the first word can start it.
+		at := strings.Index(text, words[0])
+		if at < 0 {
+			return false
+		}
+		text = text[strings.LastIndexByte(text[:at], '\n')+1:]
+		if startsWithWords(text, words) {
 			return true
 		}
-		start += len(line)
+		_, text, _ = strings.Cut(text, "\n")
 	}
-	return false
 }
 
 func isBlank(line string) bool { return strings.TrimSpace(line) == "" }

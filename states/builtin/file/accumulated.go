@@ -22,10 +22,14 @@ type Accumulated struct {
 type accumulators struct {
 	byFile map[string]*value.Map // For each file, each accumulator's list.
 	meant  map[meantFor]bool
+	has    map[gatheredItem]bool
 }
 
 // meantFor says that the state with an id requires an accumulator.
 type meantFor struct{ file, accumulator, id string }
+
+// gatheredItem names an item by its Python form.
+type gatheredItem struct{ file, accumulator, item string }
 
 func accumulatorsOf(env states.Env) *accumulators { return memo.Of[accumulators](env.Run) }
 
@@ -56,7 +60,7 @@ func (s Accumulated) Plan(_ context.Context, env states.Env) (states.Plan, error
 	}
 	a := accumulatorsOf(env)
 	if a.byFile == nil {
-		a.byFile, a.meant = map[string]*value.Map{}, map[meantFor]bool{}
+		a.byFile, a.meant, a.has = map[string]*value.Map{}, map[meantFor]bool{}, map[gatheredItem]bool{}
 	}
 	for _, dependent := range env.Dependents {
 		a.meant[meantFor{s.Filename, s.Name, dependent.ID}] = true
@@ -74,7 +78,8 @@ func (s Accumulated) Plan(_ context.Context, env states.Env) (states.Plan, error
 		items = []value.Value{s.Text}
 	}
 	for _, item := range items {
-		if !slices.ContainsFunc(gathered.Items, func(have value.Value) bool { return value.Equal(have, item) }) {
+		if key := (gatheredItem{s.Filename, s.Name, value.Repr(item)}); !a.has[key] {
+			a.has[key] = true
 			gathered.Append(item)
 		}
 	}

@@ -47,15 +47,20 @@ func (a Auth) grants(ctx context.Context, env states.Env, lines ...string) (gran
 		}
 		defaults.Comment = ""
 	}
+	left := make(map[string]int, len(lines))
 	for _, line := range lines {
 		g, err := sshkeys.ParseGrant(line, defaults)
 		if err != nil {
 			return nil, err
 		}
-		// Of two lines for one key the last counts, or every run would swap them.
-		grants = append(slices.DeleteFunc(grants, func(other sshkeys.Grant) bool { return other.Data == g.Data }), g)
+		grants = append(grants, g)
+		left[g.Data]++
 	}
-	return grants, nil
+	// Of two lines for one key the last counts, or every run would swap them.
+	return slices.DeleteFunc(grants, func(g sshkeys.Grant) bool {
+		left[g.Data]--
+		return left[g.Data] > 0
+	}), nil
 }
 
 func (a Auth) sourceLines(ctx context.Context, env states.Env) (lines []string, err error) {
