@@ -95,6 +95,12 @@ func TestTypesConformOnWindows(t *testing.T) {
 			file.pruned p: recurse: true
 			file.exists d
 			file.missing p`, texts{"c": "top\r\na\r\nk=2\r\n# <\r\nin\r\n# >\r\n", "d": "x", "t/old.log": gone, "p": gone}},
+		"gathering and caching": {texts{"b": "<\r\n>\r\n", "r/2020-01-01": "", "r/2020-01-02": ""}, `
+			file.accumulated a: filename: '~/b', text: я, require_in: [file: s1]
+			file.blockreplace b: marker_start: '<', marker_end: '>', content: first, backup: false
+			file.retention_schedule r: retain: {first_of_month: all}, strptime_format: '%Y-%m-%d'
+			file.not_cached salt://app.zip
+			file.cached salt://site/Index.html`, texts{"b": "<\r\nfirst\r\nя\r\n>\r\n", "r/2020-01-01": "", "r/2020-01-02": gone}},
 		"a forced copy settles": {texts{"from/d/f": "new", "to/f": "old"}, `file.copy to: source: '~/from', force: true`, texts{"to/d/f": "new", "to/f": gone}},
 		"archives":              {nil, `archive.extracted x: source: salt://app.zip`, texts{"x/app/данные.txt": "z", "x/app/bin/run.cmd": "mode -rw-rw-rw-"}},
 		"check_cmd":             {nil, `file.managed f: contents: x, check_cmd: type`, texts{"f": "x\r\n"}},
