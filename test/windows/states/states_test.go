@@ -23,7 +23,7 @@ type windowsHost struct {
 func newHost(t *testing.T, files map[string]string) windowsHost {
 	h := statetest.New(t, files)
 	h.Types, h.Functions = builtin.Types(), call.NewTable(modules.Functions()...)
-	h.Grains.Update(value.MapOf("kernel", "Windows", "os", "Windows", "os_family", "Windows"))
+	h.Grains.Update(value.MapOf("kernel", "Windows", "os", "Windows", "os_family", "Windows", "shell", "cmd.exe"))
 	return windowsHost{h, t}
 }
 

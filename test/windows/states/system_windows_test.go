@@ -7,7 +7,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"unicode/utf16"
+	"unsafe"
 
+	"golang.org/x/sys/windows/registry"
 	"golang.org/x/sys/windows/svc"
 	"golang.org/x/text/encoding/unicode"
 
@@ -15,6 +18,7 @@ import (
 	"github.com/natron-cm/natron/internal/call/calltest"
 	"github.com/natron-cm/natron/internal/host/command"
 	"github.com/natron-cm/natron/internal/host/command/powershell"
+	"github.com/natron-cm/natron/internal/host/windows/win32"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/test/windows/wintest"
 )
@@ -108,6 +112,36 @@ func TestALongValueAndAnImportedFile(t *testing.T) {
 	h.answer("reg.import_file", file)
 	h.keeps(`HKCU\NatronTest: {reg.present: [vname: Long, vdata: ` + long + `]}`)
 	h.Conform(`HKCU\NatronTest: reg.key_absent`)
+}
+
+func TestARealLinkIsRemovedAndItsTargetStays(t *testing.T) {
+	h := realHost(t)
+	const target = `HKLM\SOFTWARE\NatronTarget\Below: {reg.present: [vname: a, vdata: b]}`
+	h.Conform(target + "\nHKLM\\SOFTWARE\\NatronLinks: reg.present")
+	const createLink, typeLink = 2, 6
+	var wide win32.Wide
+	var link registry.Key
+	to := utf16.Encode([]rune(`\Registry\Machine\SOFTWARE\NatronTarget`))
+	err := win32.Status("advapi32.dll", "RegCreateKeyExW", uintptr(registry.LOCAL_MACHINE), uintptr(unsafe.Pointer(wide.Of(`SOFTWARE\NatronLinks\Link`))),
+		0, 0, createLink, registry.ALL_ACCESS, 0, uintptr(unsafe.Pointer(&link)), 0)
+	if err == nil {
+		err = errors.Join(win32.Status("advapi32.dll", "RegSetValueExW", uintptr(link), uintptr(unsafe.Pointer(wide.Of("SymbolicLinkValue"))),
+			0, typeLink, uintptr(unsafe.Pointer(&to[0])), uintptr(2*len(to))), link.Close())
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	h.expect(`reg.key_exists HKLM SOFTWARE\NatronLinks\Link\Below => True`)
+	h.Conform(`HKLM\SOFTWARE\NatronLinks: reg.key_absent`)
+	h.keeps(target)
+	h.Conform(`HKLM\SOFTWARE\NatronTarget: reg.key_absent`)
+}
+
+func TestLaterCommandsGetTheRealPath(t *testing.T) {
+	h := realHost(t)
+	results := h.Apply(`{'C:\Natron1': win_path.exists, 'C:\Natron2': win_path.exists, 'echo %PATH%': cmd.run}`)
+	holds(t, value.Str(results[2].Value()), `C:\\Natron1`, `C:\\Natron2`)
+	h.Conform(`{'C:\Natron1': win_path.absent, 'C:\Natron2': win_path.absent}`)
 }
 
 func TestAKeyGetsItsEntriesBeforeItsValue(t *testing.T) {
