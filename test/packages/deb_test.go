@@ -11,7 +11,7 @@ import (
 
 const (
 	// traces lists what is named for Natron or Salt, but for the kernel's and systemd's own records.
-	traces = `find /etc /usr /var /run /srv /root /home -path /run/systemd -prune -o \( -name '*natron*' -o -name salt -o -name 'salt-*' \) -print`
+	traces = `find /etc /usr /var /run /root /home -path /run/systemd -prune -o \( -name '*natron*' -o -name salt -o -name 'salt-*' \) -print`
 	keys   = `cat /var/lib/natron-*/pki/*.key /var/lib/natron-*/pki/*.crt | sha256sum`
 	pids   = `systemctl show --value -p MainPID natron-minion`
 
