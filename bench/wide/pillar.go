@@ -19,11 +19,7 @@ func measurePillar(h *host) error {
 	h.state("list", "list", "file.managed: [source: 'salt://list.jinja', template: jinja, makedirs: True]")
 	h.state("serialize", "users.yaml", "file.serialize: [dataset_pillar: users]")
 	return h.eachWay(func() {
-		get := call(h, is(7), "pillar.get", "users:user7:uid")
-		if h.master != nil {
-			h.timeOnce("`pillar.get` in 0.5 MB, first job", get)
-		}
-		h.time("`pillar.get` in 0.5 MB", get)
+		h.time("`pillar.get` in 0.5 MB", call(h, is(7), "pillar.get", "users:user7:uid"))
 		h.time("`pillar.items`", call(h, func(pillar struct{ Users map[string]struct{ UID int } }) error {
 			return is([2]int{users, 7})([2]int{len(pillar.Users), pillar.Users["user7"].UID})
 		}, "pillar.items"))
