@@ -30,12 +30,15 @@ type Client struct {
 	Self   Address
 	Routes []Route
 	Log    *slog.Logger
+	Ping   time.Duration // Unless it is above 0, the usual interval.
 }
 
 // Dial makes one connection. It does not reconnect: when the Conn is done, dial again.
 func Dial(ctx context.Context, client Client) (c *Conn, err error) {
 	ping := pingInterval
-	if strings.Contains(client.Master, ",") {
+	if client.Ping > 0 {
+		ping = client.Ping
+	} else if strings.Contains(client.Master, ",") {
 		ping = failoverPing
 	}
 	nc, err := Connect(ctx, client.Master, client.TLS, nats.PingInterval(ping),

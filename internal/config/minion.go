@@ -21,18 +21,19 @@ type Minion struct {
 	NewIDFile string   // Where a daemon should keep an id that was only just detected, or "".
 	Masters   []string // HOST:PORT of each master, if there are several. Master is then the first.
 
-	ID           string      `arg:"id"`                                                       // This host's name in the fleet. If unset, the host's full name, found without DNS.
-	KeepID       bool        `arg:"minion_id_caching" default:"true"`                         // Keep a detected id in the file minion_id, so that it outlasts a change of host name.
-	LowercaseID  bool        `arg:"minion_id_lowercase"`                                      // Put a detected id in lower case.
-	RemoveDomain value.Value `arg:"minion_id_remove_domain"`                                  // A domain to take off a detected id, or True for any.
-	AppendDomain string      `arg:"append_domain"`                                            // A domain to add to the id.
-	Master       string      `arg:"master" default:"salt"`                                    // The master's name or address, with an optional port; or a list of the masters of a cluster.
-	MasterPort   int         `arg:"master_port" default:"4506"`                               // The master's ret_port.
-	MasterType   string      `arg:"master_type" default:"str" choices:"str,failover,disable"` // With failover, a list of masters is tried in its order, and not in a random one. With disable, every call is masterless.
-	RandomMaster bool        `arg:"random_master|master_shuffle"`                             // Try the masters in a random order even with master_type: failover.
-	FileClient   string      `arg:"file_client" default:"remote" choices:"remote,local"`      // With local, every call is masterless.
-	Grains       *value.Map  `arg:"grains"`                                                   // Grains to add to the detected ones.
-	BackupMode   string      `arg:"backup_mode"`                                              // With minion, file states keep a copy of each file that they replace.
+	ID                  string      `arg:"id"`                                                       // This host's name in the fleet. If unset, the host's full name, found without DNS.
+	KeepID              bool        `arg:"minion_id_caching" default:"true"`                         // Keep a detected id in the file minion_id, so that it outlasts a change of host name.
+	LowercaseID         bool        `arg:"minion_id_lowercase"`                                      // Put a detected id in lower case.
+	RemoveDomain        value.Value `arg:"minion_id_remove_domain"`                                  // A domain to take off a detected id, or True for any.
+	AppendDomain        string      `arg:"append_domain"`                                            // A domain to add to the id.
+	Master              string      `arg:"master" default:"salt"`                                    // The master's name or address, with an optional port; or a list of the masters of a cluster.
+	MasterPort          int         `arg:"master_port" default:"4506"`                               // The master's ret_port.
+	MasterType          string      `arg:"master_type" default:"str" choices:"str,failover,disable"` // With failover, a list of masters is tried in its order, and not in a random one. With disable, every call is masterless.
+	RandomMaster        bool        `arg:"random_master|master_shuffle"`                             // Try the masters in a random order even with master_type: failover.
+	MasterAliveInterval float64     `arg:"master_alive_interval"`                                    // Seconds between pings of the master, which is left after two go unanswered. If 0, it is 3 with several masters, and otherwise 30.
+	FileClient          string      `arg:"file_client" default:"remote" choices:"remote,local"`      // With local, every call is masterless.
+	Grains              *value.Map  `arg:"grains"`                                                   // Grains to add to the detected ones.
+	BackupMode          string      `arg:"backup_mode"`                                              // With minion, file states keep a copy of each file that they replace.
 	MinionTrust
 	MinionFleet
 	MinionEvents

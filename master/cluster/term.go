@@ -94,6 +94,9 @@ func (t *Term) Admit(policy broker.Policy) error {
 	if err := t.Publish(); err != nil {
 		return err
 	}
+	if t.lease != nil {
+		policy.Certificate = t.lease.Paced(policy.Certificate)
+	}
 	if t.member.Broker.Admit(policy); t.lease == nil {
 		return nil
 	}

@@ -112,6 +112,11 @@ func loadKey(cfg *config.Minion) (*ecdsa.PrivateKey, error) {
 // Address is the master's host and port, or those of several with commas between them.
 func (id *Identity) Address() string { return id.address }
 
+// Ping is how often the master should be pinged, or 0 for the usual.
+func (id *Identity) Ping() time.Duration {
+	return time.Duration(id.cfg.MasterAliveInterval * float64(time.Second))
+}
+
 // TLS returns settings that present the newest certificate and accept only the pinned master.
 func (id *Identity) TLS() *tls.Config {
 	config := pki.ClientTLS(id.pins.verify)

@@ -39,7 +39,7 @@ type Link struct {
 // New makes a Link that is not yet connected. Each connection opens with what hello returns.
 func New(id string, identity *enrol.Identity, hello func() (wire.Hello, error), routes []transport.Route, log *slog.Logger) *Link {
 	self := transport.NewAddress(transport.Minion(id))
-	return &Link{identity: identity, hello: hello, next: make(chan struct{}), client: transport.Client{Self: self, Routes: routes, Log: log}}
+	return &Link{identity: identity, hello: hello, next: make(chan struct{}), client: transport.Client{Self: self, Ping: identity.Ping(), Routes: routes, Log: log}}
 }
 
 // Connect tries once, with a new certificate if the master refuses the old. If it succeeds, Keep must follow.

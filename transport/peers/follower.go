@@ -46,9 +46,10 @@ type Follower struct {
 }
 
 type session struct {
-	id  string
-	ctx context.Context //nolint:containedctx // It is the session's life.
-	end context.CancelFunc
+	id    string
+	ctx   context.Context //nolint:containedctx // It is the session's life.
+	end   context.CancelFunc
+	pacer *pacer
 }
 
 // Session returns a context that ends when this master next loses its leader, or ErrUndecided if it has none.
@@ -103,9 +104,7 @@ func (f *Follower) Run(ctx context.Context) error {
 		asked := time.Now()
 		switch life, err := f.poll(ctx, self, until); {
 		case err == nil:
-			pause, until = min(pollInterval, life/2), asked.Add(life)
-		case errors.Is(err, context.DeadlineExceeded) && time.Now().Before(until):
-			pause = 0
+			pause, until = min(pollInterval-time.Since(asked), life/2), asked.Add(life)
 		case ctx.Err() == nil:
 			pause, until = lookInterval, time.Time{}
 			if f.shut() {
@@ -124,13 +123,17 @@ func (f *Follower) Run(ctx context.Context) error {
 
 // poll returns the life of a new grant. It gives up by when the last ends, if there is one.
 func (f *Follower) poll(ctx context.Context, self poll, until time.Time) (time.Duration, error) {
-	deadline := time.Now().Add(2 * askTimeout)
-	if !until.IsZero() && until.Before(deadline) {
-		deadline = until
+	if until.IsZero() {
+		until = time.Now().Add(askTimeout)
 	}
-	patience, cancel := context.WithDeadline(ctx, deadline)
+	patience, cancel := context.WithDeadline(ctx, until)
 	defer cancel()
+	done := func() {}
+	if s := f.session.Load(); s != nil {
+		done = s.pacer.measure()
+	}
 	g, err := ask[grant](patience, f.Peer.backend.Conn, pollSubject, self)
+	done()
 	if err != nil {
 		return 0, err
 	}
@@ -145,10 +148,10 @@ func (f *Follower) poll(ctx context.Context, self poll, until time.Time) (time.D
 	if err := f.install(g.Papers, true); err != nil {
 		return 0, err
 	}
-	s := &session{id: g.Session}
+	s := &session{id: g.Session, pacer: newPacer()}
 	s.ctx, s.end = context.WithCancel(ctx)
 	f.session.Store(s)
-	f.Door.Admit(broker.Policy{Certificate: f.Certificate, Authorize: f.Authorize, Presence: f.presence})
+	f.Door.Admit(broker.Policy{Certificate: s.pacer.paced(s.ctx, f.Certificate), Authorize: f.Authorize, Presence: f.presence})
 	f.Log.Info("this master follows another, and is ready", "leader", g.Leader)
 	return g.Life, nil
 }

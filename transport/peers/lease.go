@@ -5,6 +5,7 @@ package peers
 import (
 	"context"
 	"crypto/rand"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"sync"
@@ -76,8 +77,8 @@ func (p *Peer) Found(ctx context.Context, word string) error {
 }
 
 // latest asks the stream's leader, since a direct get could be answered by a replica that is behind.
-func (p *Peer) latest(ctx context.Context) (c claim, position uint64, err error) {
-	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+func (p *Peer) latest(ctx context.Context, patience time.Duration) (c claim, position uint64, err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	stored, err := p.js.GetLastMsg(leaseStream, leaseStream, nats.Context(ctx))
 	if errors.Is(err, nats.ErrMsgNotFound) {
@@ -105,13 +106,13 @@ func (p *Peer) Await(ctx context.Context, trouble func(error)) (*Term, error) {
 		return nil, err
 	}
 	defer listener.Unsubscribe() //nolint:errcheck // It fails only on a closed connection.
-	t := &Term{peer: p, claim: claim{Version: formatVersion, Term: rand.Text(), Member: p.name}}
+	t := &Term{peer: p, pacer: newPacer(), claim: claim{Version: formatVersion, Term: rand.Text(), Member: p.name}}
 	for seen := (sighting{}); sleep(ctx, lookInterval); {
 		heard := overheard.Load()
 		if heard != nil && heard.claim.Term != "" && heard.claim.Term == seen.claim.Term && time.Since(heard.at) < 2*renewInterval {
 			continue // All is well, and JetStream need not be asked.
 		}
-		current, position, err := p.latest(ctx)
+		current, position, err := p.latest(ctx, askTimeout)
 		if trouble(err); err != nil {
 			continue
 		}
@@ -121,7 +122,7 @@ func (p *Peer) Await(ctx context.Context, trouble func(error)) (*Term, error) {
 			seen = sighting{current, time.Now()}
 		}
 		free := current.Term == "" || current.Term == t.claim.Term || time.Since(seen.at) > leaseLife
-		if t.position = position; free && t.renew(ctx, t.claim.Term) == nil {
+		if t.position = position; free && t.renew(ctx, t.claim.Term, askTimeout) == nil {
 			t.begin(ctx)
 			return t, nil
 		}
@@ -144,13 +145,17 @@ func sleep(ctx context.Context, d time.Duration) bool {
 
 // Term is one master's turn to lead. It implements journal.Term, and must be closed.
 type Term struct {
-	peer     *Peer
-	claim    claim
-	position uint64
-	until    atomic.Pointer[time.Time]
-	ctx      context.Context //nolint:containedctx // It is the Term's life.
-	cancel   context.CancelCauseFunc
-	workers  sync.WaitGroup
+	peer    *Peer
+	claim   claim
+	pacer   *pacer
+	until   atomic.Pointer[time.Time]
+	ctx     context.Context //nolint:containedctx // It is the Term's life.
+	cancel  context.CancelCauseFunc
+	workers sync.WaitGroup
+
+	mu       sync.Mutex
+	position uint64 // Of its last claim that is known to be stored.
+	serial   uint64
 }
 
 // ErrLapsed is why a Term ends whose master is cut off from most others, or has stalled.
@@ -178,44 +183,66 @@ func (t *Term) begin(ctx context.Context) {
 		for sleep(t.Context(), time.Until(*t.until.Load())) {
 		}
 	})
+	// A claim may be lost, or only slow. So the next does not wait for it, and it counts whenever it is answered.
 	t.workers.Go(func() {
-		for pause := renewInterval; sleep(t.ctx, pause) && t.Context().Err() == nil; {
-			if pause = renewInterval; t.renew(t.ctx, t.claim.Term) != nil {
-				pause = lookInterval
-				t.catchUp(t.ctx)
-			}
+		for sleep(t.ctx, renewInterval) && t.Context().Err() == nil {
+			t.workers.Go(func() {
+				done := t.pacer.measure()
+				err := t.renew(t.ctx, t.claim.Term, leaseLife/2)
+				if done(); err != nil {
+					t.catchUp(t.ctx, leaseLife/2)
+				}
+			})
 		}
 	})
 }
 
 // renew stores a claim for a term, unless another has come since position.
-func (t *Term) renew(ctx context.Context, term string) error {
-	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+func (t *Term) renew(ctx context.Context, term string, patience time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	t.claim.Serial++
-	next, until := t.claim, time.Now().Add(leaseLife-leaseMargin)
-	next.Term = term
+	t.mu.Lock()
+	t.serial++
+	next, after, until := t.claim, t.position, time.Now().Add(leaseLife-leaseMargin)
+	next.Term, next.Serial = term, t.serial
+	t.mu.Unlock()
 	data, err := wire.Marshal(next)
 	if err != nil {
 		return err
 	}
-	ack, err := t.peer.js.Publish(leaseStream, data, nats.Context(ctx), nats.ExpectLastSequence(t.position), nats.RetryAttempts(0))
-	if err == nil {
-		t.position = ack.Sequence
+	ack, err := t.peer.js.Publish(leaseStream, data, nats.Context(ctx), nats.ExpectLastSequence(after), nats.RetryAttempts(0))
+	if err == nil && t.advance(ack.Sequence) {
 		t.until.Store(&until)
 	}
 	return err
 }
 
+// advance reports whether no later claim is known.
+func (t *Term) advance(position uint64) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.position = max(t.position, position)
+	return t.position == position
+}
+
 // catchUp finds out whether a claim that got no answer was stored.
-func (t *Term) catchUp(ctx context.Context) {
-	switch current, position, err := t.peer.latest(ctx); {
-	case err != nil || position <= t.position:
-	case current.Term == t.claim.Term:
+func (t *Term) catchUp(ctx context.Context, patience time.Duration) {
+	current, position, err := t.peer.latest(ctx, patience)
+	if err != nil {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if position > t.position && current.Term == t.claim.Term {
 		t.position = position
-	default:
+	} else if position > t.position {
 		t.cancel(fmt.Errorf("%s has taken the lead", current.Member))
 	}
+}
+
+// Paced holds up the handshakes of the leader's own clients, as a Follower does for its.
+func (t *Term) Paced(certificate func() *tls.Certificate) func() *tls.Certificate {
+	return t.pacer.paced(t.ctx, certificate)
 }
 
 // Close ends the Term, and lets another master begin at once. All that was done in its name must have stopped.
@@ -223,7 +250,7 @@ func (t *Term) Close() {
 	t.cancel(errClosed)
 	t.workers.Wait()
 	if ctx := context.WithoutCancel(t.ctx); time.Now().Before(*t.until.Load()) {
-		t.catchUp(ctx)
-		_ = t.renew(ctx, "") // If this fails, the lease runs out.
+		t.catchUp(ctx, askTimeout)
+		_ = t.renew(ctx, "", askTimeout) // If this fails, the lease runs out.
 	}
 }
