@@ -61,7 +61,7 @@ func TestAValidatorTellsRightStateFilesFromWrongOnes(t *testing.T) {
 		"a: {group.present: [{gid: many}]}":                                  false,
 		"a: {group.present: [{gid: '12'}, {unless: x}, {cwd: /}]}":           true,
 		"a: {group.present: [{gid: '__slot__:salt:test.echo(1)'}]}":          true,
-		"a: {group.present: [{runas_password: x}]}":                          false,
+		"a: {group.present: [{provider: x}]}":                                false,
 		"a: {group.present: [{umask: '099'}]}":                               false,
 		"a: {group.present: [{require: [{pkg: [a, b]}]}]}":                   false,
 		"a: {group.present: [{names: [a, {b: [{gid: 1}]}]}, {order: last}]}": true,
