@@ -118,6 +118,8 @@ func serverOptions(o Options, g *gate) (*server.Options, error) {
 		ClientAuth:             tls.RequestClientCert,
 		SessionTicketsDisabled: true,
 	}
+	var arrivals turnstile
+	options.TLSConfig.GetConfigForClient = func(*tls.ClientHelloInfo) (*tls.Config, error) { return nil, arrivals.pass(turnstileWait) }
 	return options, nil
 }
 
