@@ -57,8 +57,7 @@ func decodeSIDAt(data []byte, field int) (SID, error) {
 	if part == nil {
 		return "", err
 	}
-	sid, _, err := decodeSID(part)
-	return sid, err
+	return decodeSID(part)
 }
 
 func (l aclLayout) decode(data []byte) (*ACL, error) {
@@ -107,7 +106,7 @@ func decodeEntry(t Type, flags Flags, body []byte) (Entry, error) {
 	if len(body) >= 4 {
 		e.Mask = Mask(binary.LittleEndian.Uint32(body))
 		_, rest := splitGUIDs(t, body[4:])
-		e.SID, _, _ = decodeSID(rest) // The layout of an unknown type may have none.
+		e.SID, _ = decodeSID(rest) // The layout of an unknown type may have none.
 	}
 	if t.isModelled() && e.SID == "" {
 		return e, errors.New("an entry has a damaged SID")

@@ -38,7 +38,7 @@ func ForeseeNew(h host.Reader, o Object) {
 	}
 }
 
-// ForeseeWrite records in a dry run what Write would do.
+// ForeseeWrite records in a dry run that the parts that d has would be set.
 func ForeseeWrite(h host.Reader, o Object, d Descriptor) {
 	f := forecastOf(h)
 	r := f.objects[o.identity()]

@@ -149,10 +149,11 @@ func anyEntry(types []Type, extraFlags ...Flags) *rapid.Generator[Entry] {
 		if e.Flags&inheritable == 0 {
 			e.Flags &^= Scope
 		}
+		if e.Type == allowCallback {
+			return conditional(e.Flags)
+		}
 		if e.Type == Audit {
 			e.Flags |= rapid.SampledFrom([]Flags{OnSuccess, OnFailure, OnSuccess | OnFailure}).Draw(t, "attempts")
-		} else if e.Type == allowCallback {
-			return conditional(e.Flags)
 		}
 		return e
 	})

@@ -110,9 +110,7 @@ func Read(h host.Reader, o Object, parts Parts) (Descriptor, error) {
 	return d.Only(parts), nil
 }
 
-// Write sets the parts that d has. Windows then brings what inherits from the object up to date.
-func Write(w host.Writer, o Object, d Descriptor) error { return write(backendOf(w.Reader), o, d) }
-
+// write sets the parts that d has. Windows then brings what inherits from the object up to date.
 func write(b Backend, o Object, d Descriptor) error {
 	err := o.Check()
 	if err == nil && d.Parts() != 0 {

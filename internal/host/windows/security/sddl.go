@@ -45,7 +45,7 @@ const nullCode = "NO_ACCESS_CONTROL"
 func ParseSDDL(text string) (d Descriptor, err error) {
 	rest, seen := strings.ToUpper(strings.Join(strings.Fields(text), "")), map[byte]bool{}
 	for rest != "" && err == nil {
-		if len(rest) < 2 || rest[1] != ':' || !strings.Contains("OGDS", rest[:1]) || seen[rest[0]] {
+		if len(rest) < 2 || rest[1] != ':' || !strings.ContainsAny(rest[:1], "OGDS") || seen[rest[0]] {
 			return Descriptor{}, fmt.Errorf("SDDL: want one each of O:, G:, D: and S: at %.20q", rest)
 		}
 		part, body := rest[0], rest[2:]

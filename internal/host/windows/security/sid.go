@@ -33,8 +33,7 @@ func ParseSID(text string) (SID, error) {
 	if !ok {
 		return "", fmt.Errorf("%q is not a SID such as S-1-5-32-544", text)
 	}
-	sid, _, err := decodeSID(data)
-	return sid, err
+	return decodeSID(data)
 }
 
 // Bytes returns the binary form.
@@ -73,10 +72,10 @@ func encodeSID(text string) ([]byte, bool) {
 	return data, true
 }
 
-// decodeSID reads the SID that data starts with, and returns what follows it.
-func decodeSID(data []byte) (SID, []byte, error) {
+// decodeSID reads the SID that data starts with.
+func decodeSID(data []byte) (SID, error) {
 	if len(data) < 8 || data[0] != 1 || data[1] > maxSubAuthorities || len(data) < 8+4*int(data[1]) {
-		return "", nil, errors.New("a SID is damaged")
+		return "", errors.New("a SID is damaged")
 	}
 	text := []byte("S-1-")
 	if authority := binary.BigEndian.Uint64(data) & (1<<48 - 1); authority < 1<<32 {
@@ -88,5 +87,5 @@ func decodeSID(data []byte) (SID, []byte, error) {
 	for range data[1] {
 		text, rest = strconv.AppendUint(append(text, '-'), uint64(binary.LittleEndian.Uint32(rest)), 10), rest[4:]
 	}
-	return SID(text), rest, nil
+	return SID(text), nil
 }

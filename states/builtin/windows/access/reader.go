@@ -40,10 +40,8 @@ type placed struct {
 	origin *value.Origin
 }
 
-func (r *reader) fail(at *value.Origin, format string, operands ...any) *diag.Diagnostic {
-	problem := diag.Errorf(at.Pos(), format, operands...)
-	r.problems = append(r.problems, problem)
-	return problem
+func (r *reader) fail(at *value.Origin, format string, operands ...any) {
+	r.problems = append(r.problems, diag.Errorf(at.Pos(), format, operands...))
 }
 
 // items takes a single value for a list of one.
@@ -72,7 +70,8 @@ func (r *reader) fields(p placed, keys ...string) map[string]placed {
 	for _, e := range m.Entries() {
 		key, at := value.Str(e.Key), cmp.Or(e.Origin, p.origin)
 		if found[key] = (placed{value.Forced(e.Value), at}); !slices.Contains(keys, key) {
-			r.fail(at, "an entry has no %q", key).Help = cmp.Or(diag.DidYouMean(key, slices.Values(keys)), "it can have "+value.Repr(value.ListOf(keys)))
+			help := cmp.Or(diag.DidYouMean(key, slices.Values(keys)), "it can have "+value.Repr(value.ListOf(keys)))
+			r.problems = append(r.problems, diag.Errorf(at.Pos(), "an entry has no %q", key).WithHelp(help))
 		}
 	}
 	return found
