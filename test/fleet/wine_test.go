@@ -135,7 +135,7 @@ func TestUnderWineTheWindowsServiceEnrolsAndAppliesStates(t *testing.T) {
 	}
 
 	// A service that is stopped finishes its job, and the next one has the same key.
-	write(t, w.path("wait.bat"), "@echo.> C:\\entered\r\n:again\r\n@if not exist C:\\open goto again\r\n@echo through\r\n")
+	write(t, w.path("wait.bat"), "@echo off\r\n@echo.> C:\\entered\r\n:again\r\n@if not exist C:\\open goto again\r\n@echo through\r\n")
 	wait := f.start(compound("win1", "cmd.run", `C:\wait.bat`), nil)
 	eventually(t, "the job starts", func() bool { return exists(w.path("entered")) })
 	upgraded := make(chan error)

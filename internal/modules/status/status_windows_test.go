@@ -7,9 +7,12 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sys/windows"
+
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/call/calltest"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/test/windows/wintest"
 )
 
 func TestWindowsGivesItsFiguresOrSaysThatItHasNone(t *testing.T) {
@@ -31,9 +34,14 @@ func TestWindowsGivesItsFiguresOrSaysThatItHasNone(t *testing.T) {
 	}
 }
 
-func TestAWindowsProcessIsFoundByItsCommandLineAndKilled(t *testing.T) {
+func TestAWindowsProcessIsFoundAndKilled(t *testing.T) {
 	s, mark := calltest.New(t, nil, Functions()), "метка-"+filepath.Base(filepath.Dir(t.TempDir()))
-	child := exec.Command("cmd", "/k", "rem", mark)
+	program := filepath.Join(t.TempDir(), mark+".exe")
+	data, err := os.ReadFile(os.Getenv("ComSpec"))
+	if err != nil || os.WriteFile(program, data, 0o755) != nil {
+		t.Fatal("cmd.exe cannot be copied")
+	}
+	child := exec.Command(program, "/k")
 	if _, err := child.StdinPipe(); err != nil || child.Start() != nil {
 		t.Fatal("cmd.exe does not start")
 	}
@@ -44,5 +52,11 @@ func TestAWindowsProcessIsFoundByItsCommandLineAndKilled(t *testing.T) {
 	}
 	if child.Wait() == nil {
 		t.Error("it ended by itself")
+	}
+	wintest.SkipUnderWine(t, "it gives a process's program, but not its arguments")
+	all, _ := s.Invoke(t.Context(), call.Request{Function: "status.procs"})
+	found, _ := all.Value.(*value.Map).Get(os.Getpid())
+	if own, _ := found.(*value.Map); own.Text("cmd") != windows.UTF16PtrToString(windows.GetCommandLine()) {
+		t.Errorf("this process is %s", value.Repr(own))
 	}
 }
