@@ -68,8 +68,8 @@ func (d Delay) shutdown(ctx context.Context, h host.Writer, restart bool, flag s
 }
 
 // countDown goes by Salt's arguments for Windows.
-func (d Delay) countDown(ctx context.Context, h host.Writer, restart bool) (value.Value, error) {
-	countdown, err := power.Countdown{Message: d.Message, ForceClose: d.ForceClose, InSeconds: d.InSeconds}, error(nil)
+func (d Delay) countDown(ctx context.Context, h host.Writer, restart bool) (_ value.Value, err error) {
+	countdown := power.Countdown{Message: d.Message, ForceClose: d.ForceClose, InSeconds: d.InSeconds}
 	if d.Timeout != nil && d.At == "" {
 		countdown.Timeout = *d.Timeout
 	} else if countdown.Timeout, err = strconv.Atoi(cmp.Or(d.At, "5")); err != nil || d.Timeout != nil {
