@@ -2,6 +2,7 @@ package database
 
 import (
 	"cmp"
+	"context"
 	"crypto/hmac"
 	"crypto/md5"
 	"crypto/pbkdf2"
@@ -67,7 +68,7 @@ const (
 // PostgresPassword is a role's password, or a hash of it as pg_authid holds one.
 type PostgresPassword struct {
 	Role, Text string
-	Method     string // md5 or scram-sha-256. Anything else stores MD5, as Salt does, and accepts either.
+	Method     string // md5 or scram-sha-256. Anything else leaves the choice to the server's setting.
 }
 
 func (p PostgresPassword) isHash() bool {
@@ -94,12 +95,19 @@ func (p PostgresPassword) Matches(stored string) bool {
 }
 
 // Clause returns the PASSWORD clause of a role. It holds a hash, so that the password stays out of the server's log.
-func (p PostgresPassword) Clause() (clause string, err error) {
-	hash := p.md5()
-	if p.isHash() {
-		hash = p.Text
-	} else if p.Method == scram {
-		hash, err = p.scram([]byte(rand.Text()[:16]), scramIterations)
+func (p PostgresPassword) Clause(ctx context.Context, h host.Reader, c Client) (clause string, err error) {
+	hash, method := p.Text, p.Method
+	if !p.isHash() {
+		if method != "md5" && method != scram {
+			setting, err := c.Row(ctx, h, "SELECT current_setting('password_encryption')")
+			if err != nil {
+				return "", err
+			}
+			method = strings.Join(setting, "")
+		}
+		if hash = p.md5(); method == scram {
+			hash, err = p.scram([]byte(rand.Text()[:16]), scramIterations)
+		}
 	}
 	return " PASSWORD " + PostgresText(hash), err
 }

@@ -23,7 +23,7 @@ type Role struct {
 	Inherit         *bool     `arg:"inherit"`                                          // It has the privileges of its groups.
 	Login           *bool     `arg:"login"`                                            // It may log in. A new user may, and a new group may not.
 	Password        args.Text `arg:"password,secret"`                                  // Its password, or a hash as PostgreSQL stores it. False removes the password.
-	Encrypted       string    `arg:"encrypted" choices:"True,False,md5,scram-sha-256"` // How the password is hashed. Otherwise with MD5, but a SCRAM hash that is there will do.
+	Encrypted       string    `arg:"encrypted" choices:"True,False,md5,scram-sha-256"` // How the password is hashed. Otherwise as the server is set, and either kind that is there will do.
 	RefreshPassword bool      `arg:"refresh_password"`                                 // Set the password on every run, for a server that does not let its hash be read.
 	Groups          []string  `arg:"groups"`                                           // Roles that it is a member of, as a list or with commas. It may be in others too.
 	Postgres
@@ -138,7 +138,7 @@ func (r Role) passwordClause(ctx context.Context, env states.Env, o object) (str
 	if given == false {
 		return " PASSWORD NULL", nil
 	}
-	return password.Clause()
+	return password.Clause(ctx, env.Host, o.client)
 }
 
 func membershipQuery(group, member string) string {

@@ -28,8 +28,8 @@ func testPostgres(t *testing.T, h *debian.Host) {
 	}
 	h.Sh("systemctl start postgresql@15-main")
 	expectChanges(t, h.Conform(`staff: postgres_group.present
-		app: {postgres_user.present: [password: `+oddYAML+`, encrypted: scram-sha-256, createdb: True, groups: staff, valid_until: 2099-01-01]}
-		odd: {postgres_user.present: [name: `+oddYAML+`, password: 0123]}
+		app: {postgres_user.present: [password: `+oddYAML+`, createdb: True, groups: staff, valid_until: 2099-01-01]}
+		odd: {postgres_user.present: [name: `+oddYAML+`, password: 0123, encrypted: md5]}
 		space: {postgres_tablespace.present: [directory: /srv/space, owner: app, options: {seq_page_cost: 1.5}]}
 		shop: {postgres_database.present: [owner: app, template: template0, encoding: utf-8, lc_collate: C, lc_ctype: C, tablespace: space]}
 		oddbase: {postgres_database.present: [name: `+oddYAML+`]}
@@ -41,7 +41,7 @@ func testPostgres(t *testing.T, h *debian.Host) {
 		"staff|f|f|t|\napp|t|t|t|f\n"+odd+"|t|f|f|t")
 	h.Sh(psql("shop", `create table "A b" (id serial); create table sales.c (id int); create view v as select 1; create function f(int) returns int return 1`))
 
-	expectChanges(t, h.Conform(`app: {postgres_user.present: [password: second, encrypted: scram-sha-256, createdb: False, replication: True]}
+	expectChanges(t, h.Conform(`app: {postgres_user.present: [password: second, createdb: False, replication: True]}
 		shop: {postgres_database.present: [owner: staff, owner_recurse: True]}
 		space: {postgres_tablespace.present: [directory: /srv/space/, owner: staff]}
 		uuid-ossp: {postgres_extension.present: [maintenance_db: shop, schema: sales]}`),
