@@ -4,6 +4,7 @@ package states
 
 import (
 	"context"
+	"iter"
 	"reflect"
 
 	"github.com/natron-cm/natron/internal/call"
@@ -37,7 +38,7 @@ type Env struct {
 	Required []*Ref // The states that this one requires or watches.
 	Changed  []*Ref // The watched states that changed.
 	// Dependents are the states that require or watch this one by its own id or name.
-	Dependents []*Ref
+	Dependents iter.Seq[*Ref]
 	Run        *memo.Store // For what a family of states keeps as long as the run lasts.
 }
 

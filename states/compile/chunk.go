@@ -17,12 +17,23 @@ type Chunk struct {
 	NameEntry   value.Entry
 	Order       float64
 	Requisites  []Requisite // By kind.
-	Dependents  []*states.Ref
-	Problems    diag.List // An error here fails this state alone.
-	Index       int       // Its place among the run's chunks, by Order.
+	Problems    diag.List   // An error here fails this state alone.
+	Index       int         // Its place among the run's chunks, by Order.
 
 	links     []value.Entry // Its requisite arguments, as written.
 	nameOrder int
+	groups    []*Group // Those that it is in, and that have dependents.
+}
+
+// Dependents iterates over the states that require or watch this one by its own id or name.
+func (c *Chunk) Dependents(yield func(*states.Ref) bool) {
+	for _, group := range c.groups {
+		for _, dependent := range group.dependents {
+			if !yield(dependent) {
+				return
+			}
+		}
+	}
 }
 
 // Pos is where the state is declared.

@@ -16,6 +16,8 @@ import (
 type Group struct {
 	Chunks []*Chunk
 	Refs   []*states.Ref // Of Chunks.
+
+	dependents []*states.Ref
 }
 
 func newGroup(chunks ...*Chunk) *Group {

@@ -124,9 +124,12 @@ func attach(c *Chunk, r Requisite) {
 		}
 	}
 	if r.Kind <= states.WatchAny && r.Module != "sls" && !glob.IsPattern(r.Pattern) {
-		for _, target := range r.Targets.Chunks {
-			target.Dependents = append(target.Dependents, &c.Ref)
+		if r.Targets.dependents == nil {
+			for _, target := range r.Targets.Chunks {
+				target.groups = append(target.groups, r.Targets)
+			}
 		}
+		r.Targets.dependents = append(r.Targets.dependents, &c.Ref)
 	}
 }
 

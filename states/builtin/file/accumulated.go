@@ -55,14 +55,15 @@ func (s Accumulated) Plan(_ context.Context, env states.Env) (states.Plan, error
 	if s.Text == nil {
 		return states.Plan{}, fmt.Errorf("No text supplied for accumulator %s", s.Name)
 	}
-	if !slices.ContainsFunc(env.Dependents, func(r *states.Ref) bool { return r.Module == "file" }) {
+	dependents := slices.Collect(env.Dependents)
+	if !slices.ContainsFunc(dependents, func(r *states.Ref) bool { return r.Module == "file" }) {
 		return states.Plan{}, fmt.Errorf("Orphaned accumulator %s in %s:%s: no file state requires it", s.Name, env.Self.SLS, env.Self.ID)
 	}
 	a := accumulatorsOf(env)
 	if a.byFile == nil {
 		a.byFile, a.meant, a.has = map[string]*value.Map{}, map[meantFor]bool{}, map[gatheredItem]bool{}
 	}
-	for _, dependent := range env.Dependents {
+	for _, dependent := range dependents {
 		a.meant[meantFor{s.Filename, s.Name, dependent.ID}] = true
 	}
 	if a.byFile[s.Filename] == nil {
