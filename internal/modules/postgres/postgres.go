@@ -90,7 +90,7 @@ type UserCreate struct {
 	Inherit      *bool    `arg:"inherit"`                                    // It has the privileges of its groups; True if unset.
 	Login        *bool    `arg:"login"`                                      // It may log in; True if unset.
 	ConnLimit    int      `arg:"connlimit" default:"-1"`                     // How many connections it may have.
-	Encrypted    string   `arg:"encrypted" choices:"True,md5,scram-sha-256"` // How the password is stored; MD5 if True or unset.
+	Encrypted    string   `arg:"encrypted" choices:"True,md5,scram-sha-256"` // How the password is stored; as the server is set if True or unset.
 	Superuser    bool     `arg:"superuser"`                                  // It is a superuser.
 	Replication  bool     `arg:"replication"`                                // It may start replication.
 	RolePassword string   `arg:"rolepassword,secret"`                        // Its password, or a hash of that.
@@ -115,7 +115,7 @@ func (f UserCreate) Run(ctx context.Context, s *call.Scope, h host.Writer) (valu
 		}
 	}
 	if f.RolePassword != "" {
-		clause, err := database.PostgresPassword{Role: f.Name, Text: f.RolePassword, Method: f.Encrypted}.Clause()
+		clause, err := database.PostgresPassword{Role: f.Name, Text: f.RolePassword, Method: f.Encrypted}.Clause(ctx, s.Host, c)
 		if err != nil {
 			return false, err
 		}
