@@ -60,7 +60,9 @@ func (d *Desk) Serve(ctx context.Context, handle func(context.Context, *Applicat
 
 // Answer sends an answer. One that is lost is made up for when the applicant asks again.
 func (d *Desk) Answer(to transport.Applicant, answer Answer) {
-	answer.Time = time.Now()
+	if answer.Status != Refused {
+		answer.Time = time.Now()
+	}
 	if data, err := json.Marshal(answer); err == nil {
 		_ = d.conn.Publish(to.To(), data)
 	}

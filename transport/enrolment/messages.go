@@ -50,7 +50,7 @@ type Answer struct {
 	Reason      string    `json:"reason,omitempty"`
 	Certificate []byte    `json:"certificate,omitempty"`
 	Names       pki.Names `json:"names,omitempty"` // What the master calls the certificate's facts.
-	Time        time.Time `json:"time"`            // By the master's clock.
+	Time        time.Time `json:"time,omitzero"`   // By the master's clock. A refusal has none.
 }
 
 // envelope ties a request to its key and its connection, so that one who has seen a minion's

@@ -105,7 +105,9 @@ func (c checkup) master(ctx context.Context, address string) {
 	} else {
 		c.Warning("CA", "this minion will trust the first master that it reaches").Do("To rule out a false one, set join_token or master_finger.")
 	}
-	c.clock(time.Since(answer.Time))
+	if !answer.Time.IsZero() {
+		c.clock(time.Since(answer.Time))
+	}
 	c.key(answer)
 }
 
