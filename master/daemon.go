@@ -40,7 +40,7 @@ func Run(ctx context.Context, cfg *config.Master, log *slog.Logger) (err error) 
 		cfg: cfg, log: log, trimmer: idle.NewTrimmer(400*time.Millisecond, 16<<20),
 		functions: catalog.Functions(), runners: Runners(),
 	}
-	idle.LimitGarbage(256 << 20)
+	idle.LimitGarbage(160 << 20)
 	if err := d.readSettings(); err != nil {
 		return err
 	}

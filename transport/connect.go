@@ -77,6 +77,9 @@ func connect(ctx context.Context, address string, config *tls.Config, options []
 		conn.Close()
 		return nil, ctx.Err()
 	}
+	if err != nil && strings.HasSuffix(err.Error(), "remote error: tls: internal error") { // TLS has no alert for being busy.
+		return nil, fmt.Errorf("%w; more clients are connecting than it can serve, so try again", err)
+	}
 	if errors.Is(err, nats.ErrNoServers) && dialErr != nil {
 		return nil, dialErr // The client library hides the reason.
 	}

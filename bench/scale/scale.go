@@ -168,7 +168,7 @@ func (f *simulated) pings() error {
 	f.Settle()
 	var pings costs
 	var requests, floors []time.Duration
-	for range f.Runs {
+	for range max(f.Runs, 5) { // These are cheap, and a ratio of two is noisy.
 		figures, err := bare.Measure()
 		if err = errors.Join(err, f.take(&pings, f.ping)); err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,8 +33,8 @@ type KeyInfo struct {
 	ID          string            `json:"id,omitempty"`
 	State       keys.State        `json:"state,omitempty"`
 	By          string            `json:"by,omitempty"`
-	Fingerprint string            `json:"fingerprint"`
-	PublicKey   []byte            `json:"public_key"`
+	Fingerprint string            `json:"fingerprint,omitempty"`
+	PublicKey   []byte            `json:"public_key,omitempty"`
 	Submitted   time.Time         `json:"submitted,omitzero"`
 	Expires     time.Time         `json:"expires,omitzero"`
 	Requested   map[string]string `json:"requested,omitempty"`
@@ -93,12 +94,23 @@ func (a *Authority) matching(match string) []*keys.Key {
 type Show struct {
 	Match  string `arg:"match" default:"*"` // Names or globs, separated by commas.
 	Grains bool   `arg:"grains"`            // Add the grains that came with each key.
+	Brief  bool   `arg:"brief"`             // Give only each key's name and state.
 }
 
 // Call answers with a Listing.
 func (r Show) Call(ctx context.Context, _ *call.Scope) (value.Value, error) {
+	if r.Brief && r.Grains {
+		return nil, errors.New("a brief listing has no grains")
+	}
 	return withAuthority(ctx, func(a *Authority) (Listing, error) {
 		matched := a.matching(r.Match)
+		if r.Brief {
+			l := a.listing(nil)
+			for _, key := range matched {
+				l.Keys = append(l.Keys, KeyInfo{ID: key.ID, State: key.State})
+			}
+			return l, nil
+		}
 		l := a.listing(matched)
 		for i, key := range matched {
 			if r.Grains {

@@ -9,6 +9,7 @@ import (
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/client"
 	"github.com/natron-cm/natron/internal/config"
+	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/master/keys"
 	"github.com/natron-cm/natron/master/trust"
 )
@@ -32,7 +33,7 @@ func Complete(ctx context.Context, t cli.Typed) (names []string) {
 		return nil
 	}
 	defer master.Close()
-	result, _ := master.Run(ctx, call.Request{Function: "key.show"}) // A failure leaves the listing empty.
+	result, _ := master.Run(ctx, call.Request{Function: "key.show", Kwargs: value.MapOf("brief", true)}) // A failure leaves the listing empty.
 	listing, _ := trust.ReadAnswer[trust.Listing](result.Value)
 	for _, key := range listing.Keys {
 		if t.Operands[0] != "accept" || key.State != keys.Accepted {

@@ -67,7 +67,7 @@ func (s *session) list() error {
 	if err != nil {
 		return err
 	}
-	l, err := s.listing("key.show")
+	l, err := s.listing("key.show", "brief", true)
 	if err != nil {
 		return err
 	}

@@ -8,10 +8,10 @@ import (
 )
 
 // leastPercent keeps the collector's work in proportion, however large the heap.
-const leastPercent = 33
+const leastPercent = 25
 
 // LimitGarbage has a heap that is larger than some bytes collected before it has doubled: when it has grown
-// by those bytes, or by a third. It lasts as long as the process, and does nothing if GOGC is set.
+// by those bytes, or by a quarter. It lasts as long as the process, and does nothing if GOGC is set.
 func LimitGarbage(bytes uint64) {
 	if os.Getenv("GOGC") != "" {
 		return

@@ -19,7 +19,7 @@ func TestALargeHeapIsCollectedSooner(t *testing.T) {
 			}
 		}
 	}
-	LimitGarbage(64 << 20)
+	LimitGarbage(32 << 20)
 	large := make([]byte, 256<<20)
 	await(leastPercent)
 	runtime.KeepAlive(large)
