@@ -33,7 +33,7 @@ func Command() *urfave.Command {
 			"Example:\n   natron operator add ana --master salt.example.com",
 		Flags: append(append(cli.ConfigFlags(), cli.OutputFlags()...),
 			cli.Text("dir", "write the new operator's files to `FOLDER`, and not to ./NAME"),
-			cli.Text("master", "the `HOST` under which the new operator reaches the master"),
+			cli.Text("master", "the `HOST[:PORT]` at which the new operator reaches the master, or several with commas between them"),
 		),
 		Action: run,
 	}
@@ -86,6 +86,10 @@ func ask(c *urfave.Context, cfg *config.Master, runner string, arguments ...valu
 // add makes the key here, so that the master never has it.
 func add(c *urfave.Context, cfg *config.Master, name string) error {
 	dir := cmp.Or(c.String("dir"), name)
+	settings, err := settingsFor(cfg, c.String("master"))
+	if err != nil {
+		return err
+	}
 	key, err := pki.NewKey()
 	if err != nil {
 		return err
@@ -101,17 +105,41 @@ func add(c *urfave.Context, cfg *config.Master, name string) error {
 	if bundle.Certificates, err = certify(c, cfg, name, public); err != nil {
 		return errors.Join(err, os.Remove(dir))
 	}
-	host := cmp.Or(c.String("master"), cfg.Interface)
-	if net.ParseIP(host).IsUnspecified() {
-		host, err = os.Hostname()
-	}
-	settings := fmt.Sprintf("interface: %q\nret_port: %d\noperator_file: %s\n", host, cfg.RetPort, pki.OperatorFile)
-	err = errors.Join(err, bundle.Write(filepath.Join(dir, pki.OperatorFile)), os.WriteFile(filepath.Join(dir, "master"), []byte(settings), 0o600),
+	err = errors.Join(bundle.Write(filepath.Join(dir, pki.OperatorFile)), os.WriteFile(filepath.Join(dir, "master"), []byte(settings), 0o600),
 		pki.WriteCertificate(filepath.Join(dir, "ca.crt"), bundle.Certificates[1]))
 	if err == nil {
 		_, err = fmt.Fprintf(c.App.Writer, "Give the folder %s to %s, and add their rules to %s.\n", dir, name, filepath.Join(cfg.Dir, access.RulesFile))
 	}
 	return err
+}
+
+// settingsFor makes the configuration of an operator who reaches the master at the given addresses, or else at its own.
+func settingsFor(cfg *config.Master, given string) (settings string, err error) {
+	names, port := strings.Split(cmp.Or(given, cfg.Interface), ","), cfg.RetPort
+	switch {
+	case cfg.External() && given == "":
+		names = cfg.NATSServers
+	case cfg.External():
+		port = config.NATSPort
+	case net.ParseIP(names[0]).IsUnspecified():
+		if names[0], err = os.Hostname(); err != nil {
+			return "", err
+		}
+	}
+	addresses, err := config.Addresses(names, port)
+	if err != nil {
+		return "", cli.Usagef("--master: %v", err)
+	}
+	settings = "operator_file: " + pki.OperatorFile + "\n"
+	if len(addresses) == 1 {
+		host, port, err := net.SplitHostPort(addresses[0])
+		return fmt.Sprintf("%sinterface: %q\nret_port: %s\n", settings, host, port), err
+	}
+	settings += "nats_servers:\n"
+	for _, address := range addresses {
+		settings += fmt.Sprintf("- %q\n", address)
+	}
+	return settings, nil
 }
 
 func certify(c *urfave.Context, cfg *config.Master, name string, publicKey []byte) ([]*x509.Certificate, error) {
