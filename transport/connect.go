@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"slices"
@@ -16,6 +17,10 @@ import (
 
 // headStart is how long one of several masters has to answer before the next is tried too.
 const headStart = 1500 * time.Millisecond
+
+// ClientName is what each client calls itself to a broker. It is no credential. A NATS server that has other tenants
+// may put a client that names no user in an account of theirs, and a new leader must tell its clients from theirs.
+const ClientName = "natron"
 
 // Connect makes one connection to a broker, TLS first, that does not reconnect. The address may name several, with
 // commas between them. They are tried in order, and none is given up on: a master that has no leader keeps its
@@ -61,17 +66,39 @@ func Connect(ctx context.Context, address string, config *tls.Config, options ..
 	return nil, fmt.Errorf("%w; %w", errs[0], errs[1])
 }
 
-// connect lets the context bound the handshake, which the client library does not offer.
+// connect tries again if it is hung up on, which is how a new leader calls in those who wait at an external server.
 func connect(ctx context.Context, address string, config *tls.Config, options []nats.Option) (*nats.Conn, error) {
+	conn, err := attempt(ctx, address, config, options)
+	if errors.Is(err, io.EOF) {
+		conn, err = attempt(ctx, address, config, options)
+	}
+	if IsCertificateAlert(err) {
+		err = fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	return conn, err
+}
+
+// IsCertificateAlert reports whether a server has ended the handshake over the client's certificate, as an external
+// one does if that has expired or is from a CA that it does not know.
+func IsCertificateAlert(err error) bool {
+	// crypto/tls has no exported type for an alert that was received.
+	return err != nil && strings.Contains(err.Error(), "remote error: tls: ") && strings.Contains(err.Error(), "certificate")
+}
+
+// attempt lets the context bound the handshake, which the client library does not offer.
+func attempt(ctx context.Context, address string, config *tls.Config, options []nats.Option) (*nats.Conn, error) {
 	var dialErr error
 	release := func() bool { return false }
-	dial := dialFunc(func(network, address string) (conn net.Conn, err error) {
-		if conn, dialErr = (&net.Dialer{Timeout: handshakeTimeout}).DialContext(ctx, network, address); dialErr == nil {
-			release = context.AfterFunc(ctx, func() { _ = conn.Close() })
+	dial := dialFunc(func(network, address string) (net.Conn, error) {
+		conn, err := (&net.Dialer{Timeout: handshakeTimeout}).DialContext(ctx, network, address)
+		if dialErr = err; err != nil {
+			return nil, err
 		}
-		return conn, dialErr
+		release = context.AfterFunc(ctx, func() { _ = conn.Close() })
+		return newGreeting(tls.Client(conn, config)), nil
 	})
-	conn, err := nats.Connect("tls://"+address, append(slices.Clip(options), nats.Secure(config), nats.TLSHandshakeFirst(),
+	options = slices.Concat([]nats.Option{nats.Name(ClientName), nats.UserInfo(ClientName, "")}, options)
+	conn, err := nats.Connect("tls://"+address, append(options, nats.Secure(config), nats.TLSHandshakeFirst(),
 		nats.SetCustomDialer(dial), nats.SkipHostLookup(), nats.NoReconnect(), nats.Timeout(handshakeTimeout))...)
 	if !release() && err == nil { // The context ended just as the handshake did.
 		conn.Close()
@@ -89,6 +116,8 @@ func connect(ctx context.Context, address string, config *tls.Config, options []
 	return conn, err
 }
 
+// dialFunc makes connections that have TLS already.
 type dialFunc func(network, address string) (net.Conn, error)
 
 func (f dialFunc) Dial(network, address string) (net.Conn, error) { return f(network, address) }
+func (dialFunc) SkipTLSHandshake() bool                           { return true }

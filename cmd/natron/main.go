@@ -19,6 +19,7 @@ import (
 	"github.com/natron-cm/natron/internal/cli/mastercmd"
 	"github.com/natron-cm/natron/internal/cli/migratecmd"
 	"github.com/natron-cm/natron/internal/cli/minioncmd"
+	"github.com/natron-cm/natron/internal/cli/natscmd"
 	"github.com/natron-cm/natron/internal/cli/operatorcmd"
 	"github.com/natron-cm/natron/internal/cli/secretcmd"
 	"github.com/natron-cm/natron/internal/cli/selfcmd"
@@ -34,7 +35,7 @@ func main() {
 		Default: "exec",
 		Commands: []*urfave.Command{
 			execcmd.Command(), mastercmd.Run(), mastercmd.Status(), minioncmd.Call(),
-			keycmd.Command(), operatorcmd.Command(), secretcmd.Command(), backupcmd.Backup(), backupcmd.Restore(), clustercmd.Command(),
+			keycmd.Command(), operatorcmd.Command(), secretcmd.Command(), backupcmd.Backup(), backupcmd.Restore(), clustercmd.Command(), natscmd.Command(),
 			mastercmd.Master(), minioncmd.Minion(), doctor.Command("natron", minioncmd.Doctor(), mastercmd.Doctor()),
 			demo.Command(), initcmd.Command(), validatecmd.Command(), migratecmd.Command(),
 			explaincmd.Diff(), explaincmd.Render(), explaincmd.Explain(), explaincmd.Graph(), explaincmd.Schema(),

@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net"
-	"strconv"
 	"sync"
 
 	"github.com/natron-cm/natron/internal/call"
@@ -33,7 +31,7 @@ func Dial(ctx context.Context, cfg *config.Master) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{settings: transport.Client{
-		Master: Address(cfg), TLS: credentials, Log: slog.New(slog.DiscardHandler),
+		Master: cfg.LocalAddress(), TLS: credentials, Log: slog.New(slog.DiscardHandler),
 		Self: transport.NewAddress(pki.PrincipalOf(credentials.Certificates[0].Leaf)),
 	}}
 	if c.conn, err = transport.Dial(ctx, c.settings); err != nil {
@@ -69,15 +67,6 @@ func ask[Request, Reply any](ctx context.Context, c *Client, verb wire.Verb[Requ
 		return *new(Reply), err
 	}
 	return transport.Ask(ctx, conn, transport.Master(), verb, request)
-}
-
-// Address is where commands find the master.
-func Address(cfg *config.Master) string {
-	host := cfg.Interface
-	if net.ParseIP(host).IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	return net.JoinHostPort(host, strconv.Itoa(cfg.RetPort))
 }
 
 // Close ends the connection. Jobs go on without it.

@@ -37,7 +37,7 @@ type part struct {
 
 func parts(cfg *config.Master) []part {
 	return []part{
-		{"pki", cfg.PKIDir, []string{"lock", cluster.KeyFile, cluster.FounderFile, cluster.StoreFolder}},
+		{"pki", cfg.PKIDir, []string{"lock", cluster.KeyFile, cluster.FounderFile, cluster.StoreFolder, cluster.ServerFile}},
 		{"cache", cfg.CacheDir, []string{"snapshots", "gitfs", "git_pillar", fileserver.ComparedFolder}},
 	}
 }

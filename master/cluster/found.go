@@ -19,6 +19,7 @@ import (
 	"github.com/natron-cm/natron/master/history"
 	"github.com/natron-cm/natron/master/records"
 	"github.com/natron-cm/natron/transport/broker"
+	"github.com/natron-cm/natron/transport/external"
 	"github.com/natron-cm/natron/transport/journal"
 	"github.com/natron-cm/natron/transport/pki"
 )
@@ -87,7 +88,7 @@ func Joined(cfg *config.Master) bool { return exists(cfg, KeyFile) && !exists(cf
 // CheckSingle keeps a master that has lost its cluster's settings from starting afresh.
 func CheckSingle(cfg *config.Master) error {
 	if Joined(cfg) {
-		return fmt.Errorf("%s says that this master's keys are in a cluster, but cluster_peers is not set: set it, or restore a backup into empty folders",
+		return fmt.Errorf("%s says that this master's keys are in a cluster, but neither cluster_peers nor nats_servers is set: set one, or restore a backup into empty folders",
 			filepath.Join(cfg.PKIDir, KeyFile))
 	}
 	return nil
@@ -185,21 +186,35 @@ func copyJournals(ctx context.Context, from, to journal.Backend, names []string)
 	return nil
 }
 
-// Export writes the cluster's records and history into empty folders, as a single master keeps them.
-// It reads through this machine's master, which must be running.
-func Export(ctx context.Context, cfg *config.Master, to records.Folders) error {
+func dialStorage(ctx context.Context, cfg *config.Master) (backend journal.Backend, err error) {
+	if cfg.External() {
+		options, err := externalOptions(cfg, slog.New(slog.DiscardHandler))
+		if err != nil {
+			return backend, err
+		}
+		return external.DialStorage(options)
+	}
 	key, err := loadKey(cfg)
 	if err != nil {
-		return err
+		return backend, err
 	}
 	credentials, err := pki.OperatorTLS(records.FoldersOf(cfg).Where(records.LocalOperator))
 	if err != nil {
-		return err
+		return backend, err
 	}
 	credentials.Certificates = []tls.Certificate{*key}
-	backend, err := broker.DialStorage(ctx, cfg.LocalAddress(), credentials, cfg.ClusterReplicas)
+	if backend, err = broker.DialStorage(ctx, cfg.LocalAddress(), credentials, cfg.ClusterReplicas); err != nil {
+		err = fmt.Errorf("a cluster's data is read through its master, which must be running and have a leader: %w", err)
+	}
+	return backend, err
+}
+
+// Export writes the cluster's records and history into empty folders, as a single master keeps them.
+// It reads from external servers, or else through this machine's master, which must be running.
+func Export(ctx context.Context, cfg *config.Master, to records.Folders) error {
+	backend, err := dialStorage(ctx, cfg)
 	if err != nil {
-		return fmt.Errorf("a cluster's data is read through its master, which must be running and have a leader: %w", err)
+		return err
 	}
 	defer backend.Conn.Close()
 	return withStore(to.CacheDir, func(own journal.Backend) error {

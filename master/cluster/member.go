@@ -63,14 +63,14 @@ func Join(ctx context.Context, cfg *config.Master, log *slog.Logger) (*Member, e
 		return nil, err
 	}
 	m := &Member{cfg: cfg, log: log, lock: lock}
-	if err := m.start(); err != nil {
+	if err := m.start(ctx); err != nil {
 		m.Close()
 		return nil, err
 	}
 	return m, nil
 }
 
-func (m *Member) start() error {
+func (m *Member) start(ctx context.Context) error {
 	if !m.cfg.Clustered() {
 		if err := CheckSingle(m.cfg); err != nil {
 			return err
@@ -84,13 +84,12 @@ func (m *Member) start() error {
 	if m.surveyor, err = fileserver.NewSurveyor(m.cfg); err != nil {
 		return err
 	}
-	key, err := loadKey(m.cfg)
-	if err != nil {
-		return err
+	if m.cfg.External() {
+		err = m.reachOut(ctx)
+	} else {
+		err = m.embedInCluster()
 	}
-	if err := m.embed(filepath.Join(m.cfg.PKIDir, StoreFolder), &broker.Cluster{
-		Name: m.cfg.ClusterID, Member: m.Name, Port: m.cfg.ClusterPoolPort, Peers: m.cfg.ClusterPeers, Replicas: m.cfg.ClusterReplicas, Key: key,
-	}); err != nil {
+	if err != nil {
 		return err
 	}
 	backend, err := m.Broker.Storage()
@@ -98,6 +97,16 @@ func (m *Member) start() error {
 		m.peer, err = peers.New(m.Name, backend)
 	}
 	return err
+}
+
+func (m *Member) embedInCluster() error {
+	key, err := loadKey(m.cfg)
+	if err != nil {
+		return err
+	}
+	return m.embed(filepath.Join(m.cfg.PKIDir, StoreFolder), &broker.Cluster{
+		Name: m.cfg.ClusterID, Member: m.Name, Port: m.cfg.ClusterPoolPort, Peers: m.cfg.ClusterPeers, Replicas: m.cfg.ClusterReplicas, Key: key,
+	})
 }
 
 func (m *Member) embed(folder string, cluster *broker.Cluster) error {

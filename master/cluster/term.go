@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -15,6 +16,7 @@ import (
 	"github.com/natron-cm/natron/master/records"
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/broker"
+	"github.com/natron-cm/natron/transport/external"
 	"github.com/natron-cm/natron/transport/journal"
 	"github.com/natron-cm/natron/transport/peers"
 	"github.com/natron-cm/natron/transport/pki"
@@ -44,6 +46,13 @@ func (m *Member) open(ctx context.Context, lease *peers.Term) (*Term, error) {
 	t := &Term{member: m, lease: lease, Records: records.FoldersOf(m.cfg), closing: make(chan struct{})}
 	if lease != nil {
 		m.Broker.Shut() // Before anything listens, since no client of an earlier Term's will say hello to this one.
+	}
+	if servers, ok := m.Broker.(*external.Broker); ok {
+		if err := servers.Begin(lease.Resign); err != nil {
+			lease.Resign(err)
+			defer t.Close()
+			return nil, t.Err()
+		}
 	}
 	// All at once, as each waits 50 ms for an embedded server to see that it does not start with TLS.
 	var opening errgroup.Group
@@ -90,6 +99,13 @@ func (t *Term) Addr() net.Addr { return t.member.Broker.Addr() }
 
 // Admit lets clients in, at every master. The master calls it once it has subscribed to all that it serves.
 func (t *Term) Admit(policy broker.Policy) error {
+	authorize := policy.Authorize
+	policy.Authorize = func(cert *x509.Certificate) (transport.Principal, error) {
+		if t.Err() != nil { // The next leader may have deleted the key.
+			return transport.Principal{}, broker.ErrUndecided
+		}
+		return authorize(cert)
+	}
 	t.policy = policy
 	if err := t.Publish(); err != nil {
 		return err
@@ -149,6 +165,9 @@ func (m *Member) install(papers peers.Papers) (*tls.Certificate, error) {
 		}
 	}
 	server, err := pki.ParseKey("the leader's certificate", papers.Server, 2)
+	if err == nil && m.cfg.External() {
+		err = keepServerFile(m.cfg, server)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -168,6 +187,7 @@ func (t *Term) Close() {
 		t.shared.Close()
 	}
 	if t.lease != nil {
+		t.member.Broker.Shut() // In case it ends before Admit.
 		t.lease.Close()
 	}
 }

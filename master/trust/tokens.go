@@ -14,6 +14,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/call/args"
+	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/master/keys"
@@ -26,7 +27,7 @@ type CreateToken struct {
 	Uses   int       `arg:"uses" default:"1"`  // How many keys it admits.
 	Match  string    `arg:"match" default:"*"` // A glob of the names that it admits.
 	Facts  []string  `arg:"facts"`             // NAME=VALUE for each trusted fact of those minions. They get no others.
-	Master string    `arg:"master"`            // HOST or HOST:PORT at which minions reach the master; by default its interface or host name. For a cluster, several with commas between them; by default cluster_peers too.
+	Master string    `arg:"master"`            // HOST or HOST:PORT at which minions reach the master; by default its interface or host name. For a cluster, several with commas between them; by default cluster_peers too, or nats_servers.
 }
 
 // Run answers with the line.
@@ -78,6 +79,10 @@ func parseFacts(pairs []string, names pki.Names) (pki.Facts, error) {
 // everyAdvertised takes it that a cluster's masters have the same ret_port.
 func (a *Authority) everyAdvertised(given string) (string, error) {
 	names := strings.Split(given, ",")
+	if cfg := a.service.Config; cfg.External() {
+		addresses, err := config.Addresses(strings.Split(cmp.Or(given, cfg.LocalAddress()), ","), config.NATSPort)
+		return strings.Join(addresses, ","), err
+	}
 	for _, peer := range a.service.Config.ClusterPeers {
 		if host, _, err := net.SplitHostPort(peer); err == nil && given == "" {
 			names = append(names, host)

@@ -15,7 +15,7 @@ import (
 // startPlaced starts a master with the environments base, dev and prod, in which every file names its environment.
 // Its classifier prints the file enc/NAME.
 func startPlaced(t *testing.T, settings string) *fleet {
-	f := &fleet{t: t, dir: t.TempDir(), port: freePort(), minions: map[string]*process{}}
+	f := newFleet(t)
 	var files, pillars []string
 	for _, env := range []string{"base", "dev", "prod"} {
 		files, pillars = append(files, env+": ["+f.path("srv", env)+"]"), append(pillars, env+": ["+f.path("pillar", env)+"]")
@@ -29,8 +29,8 @@ func startPlaced(t *testing.T, settings string) *fleet {
 		settings += "\npillar_roots: {" + strings.Join(pillars, ", ") + "}"
 	}
 	f.master = newProcess(t, "master", f.path("master"), fmt.Sprintf(
-		"interface: 127.0.0.1\nret_port: %d\nautosign_policy: yes.sh\nexternal_nodes: enc.sh\nfile_roots: {%s}\n%s\n",
-		f.port, strings.Join(files, ", "), strings.ReplaceAll(settings, "$DIR", f.dir)))
+		"%sautosign_policy: yes.sh\nexternal_nodes: enc.sh\nfile_roots: {%s}\n%s\n",
+		f.broker(), strings.Join(files, ", "), strings.ReplaceAll(settings, "$DIR", f.dir)))
 	f.script("yes.sh", "exit 0")
 	f.script("enc.sh", "cat "+f.path("enc")+`/"$1" 2>/dev/null; exit 0`)
 	f.resume()

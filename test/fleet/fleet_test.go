@@ -6,12 +6,10 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -21,6 +19,7 @@ import (
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/minion"
+	"github.com/natron-cm/natron/test/natstest"
 )
 
 // fleet is a master with its roots in srv/ and pillar/, and its minions.
@@ -31,26 +30,32 @@ type fleet struct {
 	master   *process
 	minions  map[string]*process
 	operator *client.Client
+	server   *natstest.Server // Nil if the broker is embedded.
 }
 
-var portsTaken atomic.Int32
-
-// freePort stays below the range that outgoing connections take theirs from, so that a port is still free after a restart.
-func freePort() int {
-	for {
-		port := 20000 + (os.Getpid()*100+int(portsTaken.Add(1)))%12000
-		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
-			listener.Close()
-			return port
-		}
+func newFleet(t testing.TB) *fleet {
+	f := &fleet{t: t, dir: t.TempDir(), port: natstest.FreePort(), minions: map[string]*process{}}
+	if natstest.Wanted(t) {
+		f.server = natstest.New(t)
+		f.port, f.server.Dir = f.server.Port, f.path("nats") // Where tests look for secrets.
+		must(t, os.Mkdir(f.server.Dir, 0o700))
 	}
+	return f
+}
+
+// broker gives the master's settings for it.
+func (f *fleet) broker() string {
+	if f.server != nil {
+		return fmt.Sprintf("nats_servers: ['%s']\ncluster_replicas: 1\n", f.server.Address())
+	}
+	return fmt.Sprintf("interface: 127.0.0.1\nret_port: %d\n", f.port)
 }
 
 func startMaster(t testing.TB, settings string) *fleet {
-	f := &fleet{t: t, dir: t.TempDir(), port: freePort(), minions: map[string]*process{}}
+	f := newFleet(t)
 	f.master = newProcess(t, "master", f.path("master"), fmt.Sprintf(
-		"interface: 127.0.0.1\nret_port: %d\nfile_roots: {base: [%s]}\npillar_roots: {base: [%s]}\n%s\n",
-		f.port, f.path("srv"), f.path("pillar"), settings))
+		"%sfile_roots: {base: [%s]}\npillar_roots: {base: [%s]}\n%s\n",
+		f.broker(), f.path("srv"), f.path("pillar"), settings))
 	f.resume()
 	return f
 }
@@ -67,9 +72,18 @@ func startFleet(t testing.TB, settings string, ids ...string) *fleet {
 
 // resume starts the master, and connects to it.
 func (f *fleet) resume() {
-	f.master.start()
 	cfg, err := config.LoadMaster(f.master.dir)
-	must(f.t, err)
+	if must(f.t, err); f.server != nil && !exists(cfg.PKIDir) { // A new master gets a new server.
+		f.server.Kill()
+		must(f.t, os.RemoveAll(filepath.Join(f.server.Dir, "store")))
+		f.server.Provide(cfg.PKIDir).Start()
+	}
+	f.master.start()
+	f.connect(cfg)
+}
+
+func (f *fleet) connect(cfg *config.Master) {
+	var err error
 	eventually(f.t, "the master answers", func() bool {
 		f.operator, err = client.Dial(f.t.Context(), cfg)
 		return err == nil

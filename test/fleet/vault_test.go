@@ -24,6 +24,9 @@ import (
 	"github.com/natron-cm/natron/master/ca"
 	"github.com/natron-cm/natron/master/records"
 	"github.com/natron-cm/natron/minion/enrol"
+	"github.com/natron-cm/natron/test/natstest"
+	"github.com/natron-cm/natron/transport/external"
+	"github.com/natron-cm/natron/transport/pki"
 )
 
 const (
@@ -41,8 +44,8 @@ func startVault(t *testing.T) *vault {
 	if _, err := exec.LookPath("vault"); err != nil {
 		t.Skip("needs the vault program")
 	}
-	address := fmt.Sprint("127.0.0.1:", freePort())
-	freePort() // Vault takes the next one too.
+	address := fmt.Sprint("127.0.0.1:", natstest.FreePort())
+	natstest.FreePort() // Vault takes the next one too.
 	v := &vault{t: t, url: "https://" + address, dir: t.TempDir()}
 	server := v.command("server", "-dev-tls", "-dev-tls-cert-dir="+v.dir, "-dev-no-store-token", "-dev-root-token-id=root", "-dev-listen-address="+address)
 	server.Env = []string{"HOME=" + v.dir, "AWS_EC2_METADATA_DISABLED=true"}
@@ -105,11 +108,9 @@ func (p *tap) String() string {
 
 func (f *fleet) tap(t *testing.T, id string) *tap {
 	f.minions[id].stop()
-	authority, err := ca.Open(records.Folders{PKIDir: f.masterPKI()})
-	must(t, err)
 	identity, err := enrol.Obtain(t.Context(), f.config(id), slog.New(slog.DiscardHandler), enrol.Options{NoWait: true})
 	must(t, err)
-	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{Certificates: []tls.Certificate{*authority.Server()}})
+	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{Certificates: []tls.Certificate{*f.serverCertificate()}})
 	must(t, err)
 	t.Cleanup(func() { listener.Close() })
 	p := &tap{}
@@ -255,4 +256,15 @@ func TestEveryVaultLoginWorks(t *testing.T) {
 			t.Errorf("%s wrote %q, %v", id, got, err)
 		}
 	}
+}
+
+func (f *fleet) serverCertificate() *tls.Certificate {
+	if f.server != nil {
+		server, err := pki.ReadKey(f.server.File(external.ServerFile), 2)
+		must(f.t, err)
+		return server.TLS()
+	}
+	authority, err := ca.Open(records.Folders{PKIDir: f.masterPKI()})
+	must(f.t, err)
+	return authority.Server()
 }

@@ -2,6 +2,7 @@ package trust
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"os/exec"
 	"path/filepath"
@@ -117,20 +118,17 @@ func TestTheCARotatesWithoutEnrollingAgain(t *testing.T) {
 	offline.enrolled()
 	conn := m.connect(online.TLS())
 
-	m.run("key.rotate_ca")
+	m.rotate()
 	eventually(t, "the minion is made to reconnect", conn.IsClosed)
 	m.wantShutOut(online.TLS())
 	m.wantShutOut(oldOperator)
 	check(t, online.Renew(t.Context()))
 	m.connect(online.TLS())
-	state, err := m.connect(online.TLS()).TLSConnectionState()
-	check(t, err)
-	state.PeerCertificates = oldChain
-	if err := online.TLS().VerifyConnection(state); !errors.Is(err, pki.ErrWrongMaster) {
+	if err := online.TLS().VerifyConnection(tls.ConnectionState{PeerCertificates: oldChain}); !errors.Is(err, pki.ErrWrongMaster) {
 		t.Errorf("after the rotation, a master with the old CA's key gave %v", err)
 	}
 
-	m.run("key.rotate_ca")
+	m.rotate()
 	m.Close()
 	m.start()
 	back := offline.enrolled()

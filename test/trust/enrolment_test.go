@@ -36,7 +36,9 @@ func TestAMinionWaitsForItsMasterAndKeysOutliveARestart(t *testing.T) {
 	m.minion("db").refused("waiting")
 	m.Close()
 	identity := early.enrolled()
-	m.minion("web2").refused("connection refused")
+	if m.server == nil { // An external one keeps it waiting.
+		m.minion("web2").refused("connection refused")
+	}
 	outcome := m.minion("web2").waiting()
 	m.start()
 	m.connect(identity.TLS())

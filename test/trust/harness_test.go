@@ -7,7 +7,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"os"
@@ -26,6 +25,9 @@ import (
 	"github.com/natron-cm/natron/master/keys"
 	"github.com/natron-cm/natron/master/trust"
 	"github.com/natron-cm/natron/minion/enrol"
+	"github.com/natron-cm/natron/test/natstest"
+	"github.com/natron-cm/natron/transport"
+	"github.com/natron-cm/natron/transport/peers"
 	"github.com/natron-cm/natron/transport/wire"
 )
 
@@ -67,13 +69,21 @@ func write(t testing.TB, dir, name, text string) string {
 	return filepath.Join(dir, name)
 }
 
+func read(t testing.TB, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	check(t, err)
+	return string(text)
+}
+
 type master struct {
 	*trust.Authority
-	Close func()
-	term  *cluster.Term
-	t     testing.TB
-	cfg   *config.Master
-	hooks trust.Hooks
+	Close  func()
+	term   *cluster.Term
+	t      testing.TB
+	cfg    *config.Master
+	hooks  trust.Hooks
+	server *natstest.Server // Nil if the broker is embedded.
 }
 
 func autoAccept(m *master) { m.cfg.AutoAccept = true }
@@ -82,8 +92,15 @@ func startMaster(t testing.TB, setup ...func(*master)) *master {
 	t.Helper()
 	m := &master{t: t, cfg: config.DefaultMaster(t.TempDir())}
 	m.cfg.Interface, m.cfg.RetPort = "127.0.0.1", 0
+	if natstest.Wanted(t) {
+		m.server = natstest.New(t).Provide(m.cfg.PKIDir)
+		m.cfg.NATSServers, m.cfg.ClusterReplicas, m.cfg.RetPort = []string{m.server.Address()}, 1, m.server.Port
+	}
 	for _, change := range setup {
 		change(m)
+	}
+	if m.server != nil {
+		m.server.Start()
 	}
 	m.start()
 	t.Cleanup(func() { m.Close() })
@@ -94,12 +111,14 @@ func (m *master) start() {
 	m.t.Helper()
 	member, err := cluster.Join(m.t.Context(), m.cfg, quiet())
 	check(m.t, err)
-	m.term, err = member.Lead(m.t.Context(), nil)
+	m.term, err = member.Lead(m.t.Context(), func(*peers.Follower) (func(), error) { return func() {}, nil })
 	check(m.t, err)
 	m.Authority, err = trust.Start(m.t.Context(), m.cfg, quiet(), m.term, m.hooks)
 	check(m.t, err)
 	m.Close = sync.OnceFunc(func() { m.Authority.Close(); m.term.Close(); member.Close() })
-	m.cfg.RetPort = m.Addr().(*net.TCPAddr).Port
+	if m.server == nil {
+		m.cfg.RetPort = m.Addr().(*net.TCPAddr).Port
+	}
 	check(m.t, m.Admit())
 }
 
@@ -119,6 +138,13 @@ func (m *master) run(function string, kwargs ...value.Value) value.Value {
 	answer, err := m.try(function, kwargs...)
 	check(m.t, err)
 	return answer
+}
+
+// rotate replaces the CA, and does what the command then asks for.
+func (m *master) rotate() {
+	if m.run("key.rotate_ca"); m.server != nil {
+		m.server.Provide(m.cfg.PKIDir).Reload()
+	}
 }
 
 func (m *master) wantState(id string, want keys.State) {
@@ -200,8 +226,9 @@ func (n *minion) waiting() func() *enrol.Identity {
 
 // dial is a bare NATS client, which does whatever a test tells it to.
 func (m *master) dial(config *tls.Config, options ...nats.Option) (*nats.Conn, error) {
-	conn, err := nats.Connect(fmt.Sprintf("tls://%s", m.Addr()), append(options, nats.Secure(config), nats.TLSHandshakeFirst(),
-		nats.NoReconnect(), nats.Timeout(patience), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))...)
+	ctx, cancel := context.WithTimeout(m.t.Context(), patience)
+	defer cancel()
+	conn, err := transport.Connect(ctx, m.Addr().String(), config, append(options, nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))...)
 	if err == nil {
 		m.t.Cleanup(conn.Close)
 	}
@@ -217,7 +244,7 @@ func (m *master) connect(config *tls.Config, options ...nats.Option) *nats.Conn 
 
 func (m *master) wantShutOut(config *tls.Config, options ...nats.Option) {
 	m.t.Helper()
-	if _, err := m.dial(config, options...); !errors.Is(err, nats.ErrAuthorization) {
+	if _, err := m.dial(config, options...); !errors.Is(err, transport.ErrRefused) {
 		m.t.Fatalf("connecting gave %v, want an authorization violation", err)
 	}
 }

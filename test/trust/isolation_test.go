@@ -71,7 +71,10 @@ func TestAClientWithoutACertificateCanOnlyEnrol(t *testing.T) {
 	check(t, conn.Publish(transport.Minion("a").From("result"), []byte("forged")))
 	check(t, conn.Publish(other.From(), []byte("forged")))
 	check(t, conn.PublishRequest(self.From(), transport.Minion("a").To("job"), []byte(`{"protocol": 99}`)))
-	wantNext(t, own, self.To(), `{"status":"refused","reason":"the minion speaks enrolment protocol 99 and the master 1: upgrade the older one"}`)
+	answer, err := own.NextMsg(patience)
+	if check(t, err); !strings.Contains(string(answer.Data), `"the minion speaks enrolment protocol 99 and the master 1: upgrade the older one"`) {
+		t.Errorf("got %s", answer.Data)
+	}
 	check(t, m.Conn().Publish("marker", nil))
 	wantNext(t, heard, "marker", "")
 	if count, _, _ := tap.Pending(); count > 0 {
@@ -201,9 +204,10 @@ func TestACertificateThatAMinionSignedIsRefused(t *testing.T) {
 func (m *master) chain() []*x509.Certificate {
 	config, err := pki.OperatorTLS(m.cfg.OperatorPath())
 	check(m.t, err)
-	state, err := m.connect(config).TLSConnectionState()
+	conn, err := (&tls.Dialer{Config: config}).DialContext(m.t.Context(), "tcp", m.Addr().String())
 	check(m.t, err)
-	return state.PeerCertificates
+	defer conn.Close()
+	return conn.(*tls.Conn).ConnectionState().PeerCertificates
 }
 
 func TestAMinionRefusesAMasterWithAnotherCA(t *testing.T) {

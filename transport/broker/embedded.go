@@ -19,12 +19,8 @@ import (
 	"github.com/natron-cm/natron/transport/journal"
 )
 
-const (
-	maxApplicants    = 4096
-	maxSubscriptions = 1024 // For each connection.
-	// With the default of 2 s, thousands of minions that connect at once all time out, for ever.
-	handshakeSeconds = 30
-)
+// With the default of 2 s, thousands of minions that connect at once all time out, for ever.
+const handshakeSeconds = 30
 
 // Options configure an embedded server.
 type Options struct {
@@ -87,8 +83,8 @@ func serverOptions(o Options, g *gate) (*server.Options, error) {
 	options := &server.Options{}
 	// Limits on an account can be set only through configuration text.
 	err := options.ProcessConfigString(fmt.Sprintf(
-		"system_account: %s, accounts { %[1]s {}, %s {}, %s { jetstream: enabled }, %s { limits { max_connections: %d, max_payload: %d, max_subscriptions: 2 } } }",
-		system, Fleet, store, Enrolment, maxApplicants, enrolment.MaxRequest))
+		"system_account: %s, accounts { %[1]s {}, %s {}, %s { jetstream: enabled }, %s { limits { max_connections: %d, max_payload: %d, max_subscriptions: %d } } }",
+		system, Fleet, store, Enrolment, MaxApplicants, enrolment.MaxRequest, ApplicantSubscriptions))
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +100,7 @@ func serverOptions(o Options, g *gate) (*server.Options, error) {
 		o.Cluster.configure(options)
 	}
 	options.MaxConn = 1 << 20
-	options.MaxSubs = maxSubscriptions
+	options.MaxSubs = MaxSubscriptions
 	options.PingInterval, options.MaxPingsOut, options.DisableShortFirstPing = 20*time.Second, 2, true
 	options.TLSTimeout, options.AuthTimeout = handshakeSeconds, handshakeSeconds
 	options.MaxClosedClients = 1
@@ -135,7 +131,7 @@ func (b *Embedded) Connect(account Account) (Conn, error) {
 
 func (b *Embedded) connect(account Account) (Conn, error) {
 	return nats.Connect("", nats.InProcessServer(b.server), nats.UserInfo(string(account), b.gate.password),
-		nats.Timeout(handshakeSeconds*time.Second), nats.SyncQueueLen(2*maxApplicants), nats.MaxReconnects(-1), nats.ReconnectWait(10*time.Millisecond),
+		nats.Timeout(handshakeSeconds*time.Second), nats.SyncQueueLen(2*MaxApplicants), nats.MaxReconnects(-1), nats.ReconnectWait(10*time.Millisecond),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 			b.options.Log.Warn("trouble on the master's connection to its broker", "account", account, "error", err)
 		}))
@@ -171,9 +167,9 @@ func (b *Embedded) Admit(policy Policy) { b.gate.open(&policy) }
 func (b *Embedded) Shut() {
 	b.gate.open(nil)
 	b.gate.settle()
-	b.cut(b.gate.all())
+	b.cut(b.gate.roster.All())
 	// An applicant that waits for an operator's decision is known only to the master that it asked.
-	applicants, err := b.server.Connz(&server.ConnzOptions{Account: string(Enrolment), Limit: maxApplicants})
+	applicants, err := b.server.Connz(&server.ConnzOptions{Account: string(Enrolment), Limit: MaxApplicants})
 	if err != nil {
 		return
 	}
@@ -190,13 +186,13 @@ func (b *Embedded) Addr() net.Addr { return b.server.Addr() }
 // Kick implements Broker.
 func (b *Embedded) Kick(p transport.Principal) {
 	b.gate.settle()
-	b.cut(b.gate.connectionsOf(p))
+	b.cut(b.gate.roster.Of(p))
 }
 
 func (b *Embedded) cut(connections []uint64) {
 	for _, id := range connections {
 		_ = b.server.DisconnectClientByID(id) // Fails only if it has already gone.
-		b.gate.forget(id)
+		b.gate.roster.Forget(id)
 	}
 }
 

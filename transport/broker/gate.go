@@ -6,8 +6,6 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"errors"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -15,7 +13,6 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/natron-cm/natron/transport"
-	"github.com/natron-cm/natron/transport/enrolment"
 )
 
 // gate authenticates every client, and knows whose each connection is.
@@ -31,18 +28,19 @@ type gate struct {
 	// a key and then asks for its connections misses none that was let in under the old answer.
 	admitting sync.RWMutex
 
-	mu          sync.Mutex
-	policy      *Policy       // Nil while the gate is shut.
-	changed     chan struct{} // Closed when policy is replaced.
-	owners      map[uint64]transport.Principal
-	connections map[transport.Principal][]uint64
+	roster *Roster[uint64]
+
+	mu      sync.Mutex
+	policy  *Policy       // Nil while the gate is shut.
+	changed chan struct{} // Closed when policy is replaced.
 }
 
 func newGate(o Options, password string) *gate {
-	g := &gate{
-		Options: o, password: password, closed: make(chan struct{}), changed: make(chan struct{}),
-		owners: map[uint64]transport.Principal{}, connections: map[transport.Principal][]uint64{},
-	}
+	g := &gate{Options: o, password: password, closed: make(chan struct{}), changed: make(chan struct{})}
+	g.roster = NewRoster[uint64](func(p transport.Principal, online bool) {
+		policy, _ := g.current()
+		policy.Announce(p, online)
+	})
 	g.close = sync.OnceFunc(func() { g.open(nil); close(g.closed) })
 	return g
 }
@@ -93,8 +91,7 @@ func (g *gate) Check(c server.ClientAuthentication) bool {
 	case policy == nil:
 		return g.hangUp(c)
 	case len(state.PeerCertificates) == 0:
-		permissions, ok := transport.Applicant(claims.Username).Permissions()
-		return ok && g.register(c, Enrolment, confined(permissions, time.Now().Add(enrolment.ConnectionLife)))
+		return g.admit(c, policy, nil)
 	case g.Cluster.owns(state.PeerCertificates[0]):
 		return g.register(c, store, &server.User{})
 	default:
@@ -109,29 +106,31 @@ func (g *gate) hangUp(c server.ClientAuthentication) bool {
 }
 
 func (g *gate) admit(c server.ClientAuthentication, policy *Policy, cert *x509.Certificate) bool {
-	p, err := policy.Authorize(cert)
-	if errors.Is(err, ErrUndecided) {
+	a, err := policy.Decide(cert, c.GetOpts().Username, time.Now())
+	switch {
+	case errors.Is(err, ErrUndecided):
 		return g.hangUp(c)
-	} else if err != nil {
+	case errors.Is(err, ErrNoIdentity):
+		return false
+	case err != nil:
 		g.Log.Info("refused a certificate", "name", cert.Subject.CommonName, "address", c.RemoteAddress(), "reason", err)
 		return false
 	}
-	user := confined(p.Permissions(), cert.NotAfter)
-	user.Username = p.String()
-	g.remember(c.GetID(), p)
+	user := &server.User{ConnectionDeadline: a.Until, Permissions: &server.Permissions{
+		Publish:   &server.SubjectPermission{Allow: []string{a.Permissions.Publish}},
+		Subscribe: &server.SubjectPermission{Allow: []string{a.Permissions.Subscribe}},
+	}}
+	if a.Account == Enrolment {
+		return g.register(c, Enrolment, user)
+	}
+	user.Username = a.Principal.String()
+	g.roster.Remember(c.GetID(), a.Principal)
 	// A connection that closed before it joined the account is never reported as gone.
 	if !g.register(c, Fleet, user) || c.RemoteAddress() == nil {
-		g.forget(c.GetID())
+		g.roster.Forget(c.GetID())
 		return false
 	}
 	return true
-}
-
-func confined(p transport.Permissions, until time.Time) *server.User {
-	return &server.User{ConnectionDeadline: until, Permissions: &server.Permissions{
-		Publish:   &server.SubjectPermission{Allow: []string{p.Publish}},
-		Subscribe: &server.SubjectPermission{Allow: []string{p.Subscribe}},
-	}}
 }
 
 func (g *gate) register(c server.ClientAuthentication, account Account, user *server.User) bool {
@@ -141,52 +140,6 @@ func (g *gate) register(c server.ClientAuthentication, account Account, user *se
 	}
 	c.RegisterUser(user)
 	return true
-}
-
-func (g *gate) remember(id uint64, p transport.Principal) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if _, known := g.owners[id]; known {
-		return
-	}
-	g.owners[id] = p
-	g.connections[p] = append(g.connections[p], id)
-	if len(g.connections[p]) == 1 {
-		g.announce(p, true)
-	}
-}
-
-func (g *gate) forget(id uint64) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	p, known := g.owners[id]
-	if !known {
-		return
-	}
-	delete(g.owners, id)
-	g.connections[p] = slices.DeleteFunc(g.connections[p], func(other uint64) bool { return other == id })
-	if len(g.connections[p]) == 0 {
-		delete(g.connections, p)
-		g.announce(p, false)
-	}
-}
-
-func (g *gate) announce(p transport.Principal, online bool) {
-	if g.policy != nil && g.policy.Presence != nil && p.Role == transport.RoleMinion {
-		g.policy.Presence(p, online)
-	}
-}
-
-func (g *gate) connectionsOf(p transport.Principal) []uint64 {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return slices.Clone(g.connections[p])
-}
-
-func (g *gate) all() []uint64 {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return slices.Collect(maps.Keys(g.owners))
 }
 
 // settle waits for the connections that are being admitted.
@@ -206,6 +159,6 @@ func (g *gate) disconnected(message *nats.Msg) {
 	}
 	// The other servers of a cluster number their connections as this one does.
 	if json.Unmarshal(message.Data, &event) == nil && event.Server.ID == g.server.ID() {
-		g.forget(event.Client.ID)
+		g.roster.Forget(event.Client.ID)
 	}
 }

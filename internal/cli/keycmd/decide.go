@@ -161,6 +161,9 @@ func (s *session) report(l trust.Listing, shown int) error {
 }
 
 func (s *session) rotateCA() error {
+	if s.cfg.External() {
+		_, _ = fmt.Fprintln(s.App.ErrWriter, "Minions will be cut off until the NATS servers have the new CA: then run `natron nats-config`, copy its files to them, and reload them.")
+	}
 	if !s.Bool("yes") {
 		_, _ = fmt.Fprintln(s.App.ErrWriter, "Every minion will reconnect and renew its certificate. Whatever else trusts the CA, such as Vault, will need the new ca.crt.")
 	}

@@ -50,10 +50,12 @@ func (c checkup) all(ctx context.Context) {
 	}
 	c.clock()
 	c.peers(ctx)
-	if !c.name(ctx) {
-		return
+	var master *client.Client
+	if c.cfg.External() {
+		master = c.connectThroughServers(ctx)
+	} else if c.name(ctx) {
+		master = c.connect(ctx)
 	}
-	master := c.connect(ctx)
 	if master == nil {
 		return
 	}
@@ -123,7 +125,7 @@ func (c checkup) peers(ctx context.Context) {
 }
 
 func (c checkup) connect(ctx context.Context) *client.Client {
-	address := client.Address(c.cfg)
+	address := c.cfg.LocalAddress()
 	if err := doctor.Knock(ctx, address); err != nil {
 		c.Problem("port", "nothing answers at %s: %v", address, err).
 			Do("Start the master: %s\n   If it stops again, `natron master -c %s` in a terminal says why.", c.StartCommand(), c.cfg.Dir)
@@ -144,6 +146,27 @@ func (c checkup) connect(ctx context.Context) *client.Client {
 	default:
 		c.Problem("port", "what listens at %s does not answer as this master: %v", address, err).
 			Do("Salt's master uses port 4506 too. Stop that program, or set another ret_port, and start the master.")
+	}
+	return master
+}
+
+func (c checkup) connectThroughServers(ctx context.Context) *client.Client {
+	for _, address := range c.cfg.NATSServers {
+		if err := doctor.Knock(ctx, address); err != nil {
+			c.Problem("port", "nothing answers at %s: %v", address, err).Do("Start that NATS server, or take it out of nats_servers.")
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, doctor.Patience)
+	defer cancel()
+	master, err := client.Dial(ctx, c.cfg)
+	switch {
+	case err == nil:
+		c.OK("port", "a master answers through %s", c.cfg.LocalAddress())
+	case errors.Is(err, pki.ErrWrongMaster):
+		c.Problem("CA", "%v", err).Do("Give the NATS servers the files that `natron nats-config` writes, and reload them.")
+	default:
+		c.Problem("port", "no master answers through the NATS servers: %v", err).
+			Do("Start the master: %s\n   If it stops again, `natron master -c %s` in a terminal says why.", c.StartCommand(), c.cfg.Dir)
 	}
 	return master
 }
