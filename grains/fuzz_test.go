@@ -13,7 +13,7 @@ func FuzzHostFiles(f *testing.F) {
 	for _, seed := range []string{
 		"ID=ubuntu\nID_LIKE=debian\nNAME=\"Ubuntu\"\nVERSION_ID='22.04'\nVERSION=\"22.04 (Jammy)\"\nDISTRIB_RELEASE=22.04\n", "ID=centos\nVERSION_ID=7\nCentOS release 7.9.2009 (Core)",
 		"processor\t: 0\nmodel name\t: A\nflags\t: a hypervisor\nMemTotal: 1024 kB\n", `quiet root=/a b="c d"`, "nameserver ::1\nsearch a b\noptions ndots:2 # why\n",
-		"127.0.0.1 web1 # me\n", `{"a": {"b": [1]}}`, "a: {b: 0644}\n", "PCI_ID=10DE:1\n",
+		"127.0.0.1 web1 # me\n", `{"a": {"b": [1]}}`, "a: {b: 0644}\n", "PCI_ID=10DE:1\n", "\x00\x09\x00\x00\x01\x02\x00\x00\x00Acme\x001.2\x00\x00",
 	} {
 		f.Add(seed)
 	}
@@ -29,6 +29,7 @@ func FuzzHostFiles(f *testing.F) {
 		for _, collect := range []func(*value.Map){r.distribution, r.processors, r.memory, r.boot, r.initSystem, r.graphics, r.firmware, r.virtual, r.resolver} {
 			collect(g)
 		}
+		smbios(g, []byte(text))
 		if _, err := value.Encode(g); err != nil || g.Text("os") == "" {
 			t.Errorf("the os is %q: %v", g.Text("os"), err)
 		}
