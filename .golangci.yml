@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [hosts]
+  build-tags: [hosts, wine]
 
 linters:
   default: standard
