@@ -47,9 +47,11 @@ func NewSurveyor(cfg *config.Master) (*Surveyor, error) {
 		return nil, err
 	}
 	folder := filepath.Join(cfg.CacheDir, ComparedFolder)
-	options.Folder = filepath.Join(folder, "files")
+	options.Folder, options.HashesOnly = filepath.Join(folder, "files"), true
 	files, filesErr := snapshot.Open(options)
-	pillar, pillarErr := snapshot.Open(snapshot.Options{Folder: filepath.Join(folder, "pillar"), Roots: cfg.PillarRoots, Private: []string{cfg.PKIDir, cfg.CacheDir}})
+	pillar, pillarErr := snapshot.Open(snapshot.Options{
+		Folder: filepath.Join(folder, "pillar"), Roots: cfg.PillarRoots, Private: []string{cfg.PKIDir, cfg.CacheDir}, HashesOnly: true,
+	})
 	return &Surveyor{[]surveyed{{"file_roots", cfg.FileRoots, files}, {"pillar_roots", cfg.PillarRoots, pillar}}}, errors.Join(filesErr, pillarErr)
 }
 

@@ -20,6 +20,7 @@ const packBytes = 256 << 10
 // Nothing is synced: the folder is emptied at each start, and minions check every hash.
 type blobs struct {
 	folder string
+	hollow bool // Its packs stay empty.
 	mu     sync.Mutex
 	stored map[tree.Sum]blob
 }
@@ -43,11 +44,11 @@ func (p *pack) release() {
 	}
 }
 
-func openBlobs(folder string) (*blobs, error) {
+func openBlobs(folder string, hollow bool) (*blobs, error) {
 	if err := os.RemoveAll(folder); err != nil {
 		return nil, err
 	}
-	return &blobs{folder: folder, stored: map[tree.Sum]blob{}}, os.MkdirAll(folder, 0o700)
+	return &blobs{folder: folder, hollow: hollow, stored: map[tree.Sum]blob{}}, os.MkdirAll(folder, 0o700)
 }
 
 // count adds users to contents that are there, or takes them away, and drops those with none.
@@ -144,11 +145,15 @@ func (p *packer) add(source io.Reader, expected int64) (sum tree.Sum, size int64
 		return sum, 0, err
 	}
 	hash := sha256.New()
-	if size, err = io.Copy(io.MultiWriter(io.NewOffsetWriter(p.file, p.size), hash), source); err != nil {
+	sink := io.MultiWriter(io.NewOffsetWriter(p.file, p.size), hash)
+	if p.blobs.hollow {
+		sink = hash
+	}
+	if size, err = io.Copy(sink, source); err != nil {
 		return sum, 0, err
 	}
 	hash.Sum(sum[:0])
-	if p.added = append(p.added, sum); p.blobs.place(sum, p.pack, p.size) {
+	if p.added = append(p.added, sum); p.blobs.place(sum, p.pack, p.size) && !p.blobs.hollow {
 		p.size += size
 	}
 	return sum, size, nil

@@ -20,6 +20,8 @@ type Options struct {
 	Roots   []tree.Root                  // Every folder that is served is one of these, or lies below one.
 	Private []string                     // Files and folders that are never served, by whatever link they are reached.
 	Ignore  func(name, path string) bool // If set, what to leave out, by its name in the tree and its configured path.
+	// HashesOnly copies no contents, so a snapshot has only its manifest.
+	HashesOnly bool
 }
 
 // Store takes snapshots, and keeps their contents for as long as any is held.
@@ -60,7 +62,7 @@ var ErrNotHeld = fmt.Errorf("the master holds no such file: %w", fs.ErrNotExist)
 func Open(options Options) (*Store, error) {
 	s := &Store{options: options, environments: map[string]*environment{}}
 	var err error
-	s.blobs, err = openBlobs(options.Folder)
+	s.blobs, err = openBlobs(options.Folder, options.HashesOnly)
 	return s, err
 }
 
