@@ -25,10 +25,9 @@ import (
 	"github.com/natron-cm/natron/internal/cli/natscmd"
 )
 
-// Wanted reports whether a test is to use an external server: if its name or its parent's has
-// "ExternalServer" in it, or, for all tests, with NATRON_TEST_BROKER=external.
+// Wanted reports whether a test is to use an external server: whether its name or its parent's has "ExternalServer" in it.
 func Wanted(t testing.TB) bool {
-	return strings.Contains(t.Name(), "ExternalServer") || os.Getenv("NATRON_TEST_BROKER") == "external"
+	return strings.Contains(t.Name(), "ExternalServer")
 }
 
 // Again runs tests as subtests of t.
