@@ -94,7 +94,7 @@ func (a *Authority) matching(match string) []*keys.Key {
 type Show struct {
 	Match  string `arg:"match" default:"*"` // Names or globs, separated by commas.
 	Grains bool   `arg:"grains"`            // Add the grains that came with each key.
-	Brief  bool   `arg:"brief"`             // Give only each key's name and state.
+	Brief  bool   `arg:"brief"`             // Give only the name of each key that is accepted.
 }
 
 // Call answers with a Listing.
@@ -107,7 +107,11 @@ func (r Show) Call(ctx context.Context, _ *call.Scope) (value.Value, error) {
 		if r.Brief {
 			l := a.listing(nil)
 			for _, key := range matched {
-				l.Keys = append(l.Keys, KeyInfo{ID: key.ID, State: key.State})
+				info := KeyInfo{ID: key.ID, State: key.State}
+				if key.State != keys.Accepted {
+					info = a.describe(key)
+				}
+				l.Keys = append(l.Keys, info)
 			}
 			return l, nil
 		}
