@@ -131,6 +131,16 @@ func TestRightsAndScopesHaveNames(t *testing.T) {
 	}
 }
 
+func TestDenyingOrAuditingWriteLeavesReadingAlone(t *testing.T) {
+	for _, k := range []Kind{File, Folder, Key, Key32, Service} {
+		read, _ := k.ParseRight("read")
+		write, _ := k.ParseRight("write")
+		if shared := (k.Usable(Deny, write) | k.Usable(Audit, write)) & read; shared != 0 {
+			t.Errorf("on a %s, it hits %#x of reading", k, shared)
+		}
+	}
+}
+
 var someAccounts = []SID{System, Administrators, Users, Everyone, CreatorOwner, "S-1-5-21-1-2-3-1001"}
 
 // conditional is an entry that allows Everyone to write, with a condition that the model does not read.

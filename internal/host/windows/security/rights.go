@@ -23,14 +23,15 @@ const (
 	genericRead    Mask = 0x80000000
 	generic             = genericAll | genericExecute | genericWrite | genericRead
 
-	fileAll     Mask = 0x1F01FF
-	fileRead    Mask = 0x120089
-	fileWrite   Mask = 0x120116
-	fileExecute Mask = 0x1200A0
-	keyAll      Mask = 0xF003F
-	keyRead     Mask = 0x20019
-	keyWrite    Mask = 0x20006
-	serviceAll  Mask = 0xF01FF
+	fileAll      Mask = 0x1F01FF
+	fileRead     Mask = 0x120089
+	fileWrite    Mask = 0x120116
+	fileExecute  Mask = 0x1200A0
+	keyAll       Mask = 0xF003F
+	keyRead      Mask = 0x20019
+	keyWrite     Mask = 0x20006
+	serviceAll   Mask = 0xF01FF
+	serviceWrite Mask = 0x20002
 )
 
 // Kind is a kind of securable object.
@@ -68,7 +69,7 @@ func (k Kind) Specific(m Mask) Mask {
 	if k.IsKey() {
 		meanings = [...]Mask{keyAll, keyRead, keyWrite, keyRead}
 	} else if k == Service {
-		meanings = [...]Mask{serviceAll, 0x20170, 0x20002, 0x2008D}
+		meanings = [...]Mask{serviceAll, 0x20170, serviceWrite, 0x2008D}
 	}
 	for i, meaning := range meanings {
 		if m&(genericAll<<i) != 0 {
@@ -113,7 +114,7 @@ func (k Kind) rights() []named[Mask] {
 		}, standard...)
 	case k == Service:
 		return append([]named[Mask]{
-			{"full_control", serviceAll}, {"read", 0x2018D}, {"read_write", 0x2008F}, {"write", 0x20002},
+			{"full_control", serviceAll}, {"read", 0x2018D}, {"read_write", 0x2008F}, {"write", serviceWrite},
 			{"query_config", 0x1}, {"change_config", 0x2}, {"query_status", 0x4}, {"enum_dependents", 0x8}, {"start", 0x10},
 			{"stop", 0x20}, {"pause_resume", 0x40}, {"interrogate", 0x80}, {"user_defined", 0x100},
 		}, standard...)
@@ -179,11 +180,14 @@ func (k Kind) DefaultScope() Flags {
 	return 0
 }
 
-// Usable returns the mask that does what an entry of the given type is meant to. Programs ask for
-// SYNCHRONIZE whenever they open a file: so it goes with whatever is allowed, and short of full
+// Usable returns the mask that does what one right, or set of them, is meant to in an entry of the given type.
+// Programs ask for SYNCHRONIZE whenever they open a file: so it goes with whatever is allowed, and short of full
 // control it is neither denied nor audited, which would hit reading along with writing.
+// So would the READ_CONTROL that the write set of a key or service shares with its read set.
 func (k Kind) Usable(t Type, m Mask) Mask {
 	switch m = k.Specific(m); {
+	case t != Allow && (k.IsKey() && m == keyWrite || k == Service && m == serviceWrite):
+		return m &^ readControl
 	case !k.IsPath() && k != Share || m&fileAll == fileAll || m == synchronize:
 		return m
 	case t == Allow:

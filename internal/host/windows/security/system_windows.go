@@ -85,7 +85,7 @@ func withHandle(o Object, access uint32, do func(windows.Handle) error) error {
 }
 
 func withKey(o Object, access uint32, do func(registry.Key) error) error {
-	const openLink = 0x8 // REG_OPTION_OPEN_LINK
+	const backupRestore, openLink = 0x4, 0x8 // REG_OPTION_BACKUP_RESTORE and REG_OPTION_OPEN_LINK
 	hive, path, err := splitKey(o.Name)
 	if err != nil {
 		return err
@@ -102,16 +102,23 @@ func withKey(o Object, access uint32, do func(registry.Key) error) error {
 		view = registry.WOW64_32KEY
 	}
 	var key windows.Handle
-	if err := windows.RegOpenKeyEx(windows.Handle(root), name, openLink, access|view, &key); err != nil {
+	err = windows.RegOpenKeyEx(windows.Handle(root), name, openLink, access|view, &key)
+	// The backup privileges count only with this option. Without it, a key that shuts administrators out could not even be read.
+	if errors.Is(err, windows.ERROR_ACCESS_DENIED) && windows.RegOpenKeyEx(windows.Handle(root), name, openLink|backupRestore, access|view, &key) == nil {
+		err = nil
+	}
+	if err != nil {
 		return err
 	}
 	return errors.Join(do(registry.Key(key)), windows.RegCloseKey(key))
 }
 
 func (native) SubkeyNames(o Object) (names []string, err error) {
-	err = withKey(o, registry.ENUMERATE_SUB_KEYS, func(key registry.Key) (err error) {
-		names, err = key.ReadSubKeyNames(0)
-		return err
+	err = Privileged(func() error {
+		return withKey(o, registry.ENUMERATE_SUB_KEYS, func(key registry.Key) (err error) {
+			names, err = key.ReadSubKeyNames(0)
+			return err
+		})
 	})
 	return names, err
 }

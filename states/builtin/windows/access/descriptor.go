@@ -151,7 +151,10 @@ func (r *reader) attempts(given placed) (flags security.Flags) {
 func (r *reader) absent(given value.Value, p *security.Policy) {
 	for _, item := range items(placed{Value: given}) {
 		fields := r.fields(item, "account", "type", "rights", "applies_to")
-		pattern, rules := security.Pattern{Mask: r.rights(fields["rights"])}, &p.DACL
+		pattern, rules := security.Pattern{}, &p.DACL
+		for _, right := range r.rights(fields["rights"]) {
+			pattern.Mask |= right
+		}
 		if scope := fields["applies_to"]; scope.Value != nil {
 			pattern.Scope = new(r.scope(scope))
 		}

@@ -106,17 +106,17 @@ func (r *reader) names(p placed, entry *value.Origin) (names []string) {
 }
 
 // rights reads names and numbers.
-func (r *reader) rights(p placed) (mask security.Mask) {
+func (r *reader) rights(p placed) (each []security.Mask) {
 	for _, item := range items(p) {
 		if number, ok := item.Value.(int); ok && number > 0 && int64(number) <= math.MaxUint32 {
-			mask |= r.kind.Specific(security.Mask(number))
+			each = append(each, r.kind.Specific(security.Mask(number)))
 			continue
 		}
 		right, problem := r.kind.ParseRight(value.Str(item.Value))
 		r.place(problem, item.origin)
-		mask |= right
+		each = append(each, right)
 	}
-	return mask
+	return each
 }
 
 func (r *reader) place(problem *diag.Diagnostic, at *value.Origin) {
@@ -139,7 +139,10 @@ func (r *reader) entry(e security.Entry, name string, rights placed, at *value.O
 	if len(items(rights)) == 0 {
 		r.fail(cmp.Or(rights.origin, at), "the entry for %s names no rights", name)
 	}
-	e.SID, e.Mask = r.account(name), r.kind.Usable(e.Type, r.rights(rights))
+	e.SID = r.account(name)
+	for _, right := range r.rights(rights) {
+		e.Mask |= r.kind.Usable(e.Type, right)
+	}
 	if (security.Rules{Present: []security.Entry{e}}).Wanted(r.kind) == nil {
 		r.fail(at, "the entry for %s would apply to nothing on this %s", name, r.kind)
 	}

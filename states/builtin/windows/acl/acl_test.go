@@ -58,7 +58,9 @@ func TestEveryKindOfObject(t *testing.T) {
 		object, states, after string
 	}{
 		"a part": {security.Key, app, managed(app, `allow: [{account: Борис, rights: [query_value, notify], applies_to: this_key_only}], deny: [{account: Guests, rights: write}]`),
-			"O:BAG:SYD:(D;CI;KW;;;BG)(A;CI;KA;;;PC-1001)(A;;CCRP;;;PC-1002)" + fromTop},
+			"O:BAG:SYD:(D;CI;DCLC;;;BG)(A;CI;KA;;;PC-1001)(A;;CCRP;;;PC-1002)" + fromTop},
+		"writing, and reading the permissions": {security.Key, app, managed(app, `deny: [{account: Guests, rights: [write, read_permissions]}]`),
+			"O:BAG:SYD:(D;CI;KW;;;BG)(A;CI;KA;;;PC-1001)" + fromTop},
 		"the whole": {security.Key, app, managed(app, `owner: Administrator, group: Администраторы, exact: true, inherit: false, allow: [{account: [SYSTEM, '.\Борис'], rights: Full Control, one_level: true}]`),
 			"O:PC-500G:BAD:P(A;CINP;KA;;;SY)(A;CINP;KA;;;PC-1002)"},
 		"copied, less one": {security.Key, app, managed(app, `inherit: false, absent: [Users]`), "O:BAG:SYD:P(A;CI;KA;;;PC-1001)(A;CI;KA;;;SY)"},
