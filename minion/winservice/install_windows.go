@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/windows"
 	"golang.org/x/sys/windows/svc"
@@ -14,7 +15,11 @@ import (
 	"golang.org/x/sys/windows/svc/mgr"
 )
 
-const poll = 100 * time.Millisecond
+const (
+	poll = 100 * time.Millisecond
+	// shutdownGrace is the longest that a shutdown waits for running jobs. Windows' own default is 10 seconds.
+	shutdownGrace = 5 * time.Minute
+)
 
 // Install makes this program the service, to be started at boot with the given arguments, and returns where it now is.
 // A service that exists is upgraded and keeps its account; it is started again if it was running.
@@ -49,7 +54,8 @@ func Install(ctx context.Context, arguments []string, start bool) (program strin
 	if err != nil {
 		return "", fmt.Errorf("registering the service: %w", err)
 	}
-	if err := errors.Join(setRecovery(service), removeSource(), eventlog.InstallAsEventCreate(Name, eventlog.Info|eventlog.Warning|eventlog.Error)); err != nil || !start {
+	if err := errors.Join(setRecovery(service), setShutdownGrace(service), removeSource(),
+		eventlog.InstallAsEventCreate(Name, eventlog.Info|eventlog.Warning|eventlog.Error)); err != nil || !start {
 		return program, err
 	}
 	if err := service.Start(); err != nil {
@@ -142,6 +148,14 @@ func setRecovery(service *mgr.Service) error {
 	}
 	if err != nil && !errors.Is(err, windows.ERROR_INVALID_LEVEL) { // Wine does not know the second setting.
 		return fmt.Errorf("setting the recovery actions: %w", err)
+	}
+	return nil
+}
+
+func setShutdownGrace(service *mgr.Service) error {
+	milliseconds := uint32(shutdownGrace.Milliseconds()) // SERVICE_PRESHUTDOWN_INFO
+	if err := windows.ChangeServiceConfig2(service.Handle, windows.SERVICE_CONFIG_PRESHUTDOWN_INFO, (*byte)(unsafe.Pointer(&milliseconds))); err != nil {
+		return fmt.Errorf("setting how long a shutdown waits: %w", err)
 	}
 	return nil
 }

@@ -42,15 +42,26 @@ func Find(user string) (*windows.SID, error) {
 	if strings.HasPrefix(user, "S-1-") {
 		return windows.StringToSid(user)
 	}
+	computer, err := windows.ComputerName()
+	if err != nil {
+		return nil, err
+	}
+	domain, short, qualified := strings.Cut(user, `\`)
+	if !qualified {
+		domain, short = ".", user
+	}
 	name := user
-	if local, ok := strings.CutPrefix(user, `.\`); ok {
-		computer, err := windows.ComputerName()
-		if err != nil {
-			return nil, err
+	if domain == "." {
+		if domain = computer; qualified || strings.EqualFold(user, computer) { // The bare name would find the computer.
+			name = computer + `\` + short
 		}
-		name = computer + `\` + local
 	}
 	sid, _, _, err := windows.LookupSID("", name)
+	if errors.Is(err, windows.ERROR_NONE_MAPPED) && strings.EqualFold(short, "Administrator") { // Each language has its own name for it.
+		if sid, _, _, err = windows.LookupSID("", domain); err == nil {
+			return windows.StringToSid(sid.String() + "-500")
+		}
+	}
 	if errors.Is(err, windows.ERROR_NONE_MAPPED) {
 		return nil, missingUser(user)
 	}

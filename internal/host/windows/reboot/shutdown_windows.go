@@ -9,6 +9,8 @@ import (
 	"github.com/natron-cm/natron/internal/host/windows/win32"
 )
 
+const longestWait = 4 * time.Second
+
 // Initiate starts the countdown to a shutdown or restart.
 func Initiate(message string, delay time.Duration, force, restart bool) error {
 	text, err := windows.UTF16PtrFromString(message)
@@ -16,7 +18,14 @@ func Initiate(message string, delay time.Duration, force, restart bool) error {
 		return err
 	}
 	const reason = windows.SHTDN_REASON_FLAG_PLANNED | windows.SHTDN_REASON_MAJOR_APPLICATION | windows.SHTDN_REASON_MINOR_MAINTENANCE
-	err = windows.InitiateSystemShutdownEx(nil, text, uint32(delay/time.Second), force, restart, reason)
+	// Windows is not ready while someone is logging on.
+	for wait := time.Second; ; wait *= 2 {
+		err = windows.InitiateSystemShutdownEx(nil, text, uint32(delay/time.Second), force, restart, reason)
+		if !errors.Is(err, windows.ERROR_NOT_READY) || wait > longestWait {
+			break
+		}
+		time.Sleep(wait)
+	}
 	if errors.Is(err, windows.ERROR_SHUTDOWN_IN_PROGRESS) || errors.Is(err, windows.ERROR_SHUTDOWN_IS_SCHEDULED) {
 		return nil
 	}
