@@ -1,12 +1,14 @@
 package states
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/natron-cm/natron/internal/host/windows/security"
+	"github.com/natron-cm/natron/internal/host/windows/shares"
 )
 
 const teamAndUser = `
@@ -109,4 +111,21 @@ func TestAShareKeepsItsDescriptorWhenItMoves(t *testing.T) {
 	h.refuses(`a: {win_share.present: [path: '@WORK@', read_access: [nobody]]}`, "no account")
 	h.expect(`win_share.list => ['Сайт']`)
 	h.Conform(`сайт: win_share.absent`)
+}
+
+// oldServer cannot encrypt a share.
+type oldServer struct{ *standIn }
+
+func (s oldServer) ChangeShare(from, to shares.Share) error {
+	if to.Flags != 0 {
+		return errors.ErrUnsupported
+	}
+	return s.standIn.ChangeShare(from, to)
+}
+
+func TestAShareThatCannotBeEncryptedIsNotLeftOpen(t *testing.T) {
+	h, system := pretend(t)
+	h.Runner = oldServer{system}
+	h.failed(h.Apply(`a: {win_share.present: [path: '@WORK@', encrypt_data: True]}`), "unsupported")
+	h.expect(`win_share.list => []`)
 }

@@ -78,6 +78,7 @@ func TestAServiceThatDoesNotComeUpIsAFailure(t *testing.T) {
 	h.refuses(`none: service.present`, "bin_path is needed")
 	h.refuses(`crash: {service.present: [start_delayed: True]}`, "requires start_type")
 	h.refuses(`crash: {service.present: [bin_path: '"C:\a.exe" -x']}`, "exe_args")
+	h.refuses(`crash: {service.present: [service_type: kernel, exe_args: -x]}`, "a driver takes no exe_args")
 }
 
 func TestAServicesSIDFollowsFromItsName(t *testing.T) {

@@ -37,6 +37,7 @@ func TestATaskOfEachTrigger(t *testing.T) {
 		"trigger_type: Weekly": "needs days_of_week", "trigger_type: Daily, delay: 1 hour": "delay needs a trigger_type of OnBoot",
 		"trigger_type: Monthly, days_of_month: [32]": `"32" is not one of`, "trigger_type: Once, start_time: noon": "start_time",
 		"start_time: '10:00'": "needs a trigger_type", "location: '..'": "cannot be the name", "user_name: nobody": "no account",
+		"trigger_type: Once, end_time: '10:00'": "needs end_date", "user_name: Administrators, password: x": "is a group",
 	} {
 		h.refuses(`a: {task.present: [cmd: a.exe, `+arguments+`]}`, words)
 	}
@@ -72,6 +73,12 @@ func TestATaskIsComparedByItsMeaning(t *testing.T) {
 	same(t, h.Conform(backup + `days_of_week: [Monday], force: True]}`)[0].Changes,
 		`{'Triggers/CalendarTrigger/ScheduleByWeek/DaysOfWeek/Saturday': {'old': True, 'new': None}}`)
 	holds(t, system.tasks[`\BACKUP`].xml, "2020-03-04T02:00:00")
+}
+
+func TestATaskThatForbidsItIsNotStartedByHand(t *testing.T) {
+	h, _ := pretend(t)
+	h.Conform(`a: {task.present: [cmd: a.exe, allow_demand_start: False]}`)
+	h.expect(`task.run a => ERROR allow_demand_start`)
 }
 
 func TestATasksPasswordIsSecretAndCanChange(t *testing.T) {

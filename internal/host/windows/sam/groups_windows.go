@@ -13,9 +13,9 @@ import (
 // At level 0 a group's record is just the pointer to its name, and a member's the pointer to its SID.
 
 func (native) GroupNames() ([]string, error) {
-	return win32.NetList(func(buffer ***uint16, everything uintptr, read, total *uint32) error {
-		return win32.Net("NetLocalGroupEnum", 0, 0, uintptr(unsafe.Pointer(buffer)), everything,
-			uintptr(unsafe.Pointer(read)), uintptr(unsafe.Pointer(total)), 0)
+	return win32.NetList(func(buffer ***uint16, limit uintptr, read, total *uint32, resume *uintptr) error {
+		return win32.Net("NetLocalGroupEnum", 0, 0, uintptr(unsafe.Pointer(buffer)), limit,
+			uintptr(unsafe.Pointer(read)), uintptr(unsafe.Pointer(total)), uintptr(unsafe.Pointer(resume)))
 	}, windows.UTF16PtrToString)
 }
 
@@ -27,9 +27,9 @@ func (native) ReadGroup(name string) (Group, error) {
 		return Group{}, err
 	}
 	defer win32.NetFree(info)
-	members, err := win32.NetList(func(buffer ***windows.SID, everything uintptr, read, total *uint32) error {
-		return win32.Net("NetLocalGroupGetMembers", 0, uintptr(unsafe.Pointer(group)), 0, uintptr(unsafe.Pointer(buffer)), everything,
-			uintptr(unsafe.Pointer(read)), uintptr(unsafe.Pointer(total)), 0)
+	members, err := win32.NetList(func(buffer ***windows.SID, limit uintptr, read, total *uint32, resume *uintptr) error {
+		return win32.Net("NetLocalGroupGetMembers", 0, uintptr(unsafe.Pointer(group)), 0, uintptr(unsafe.Pointer(buffer)), limit,
+			uintptr(unsafe.Pointer(read)), uintptr(unsafe.Pointer(total)), uintptr(unsafe.Pointer(resume)))
 	}, func(sid *windows.SID) security.SID { return security.SID(sid.String()) })
 	return Group{windows.UTF16PtrToString(*info), members}, err
 }

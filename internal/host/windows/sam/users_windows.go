@@ -41,9 +41,9 @@ type userInfo4 struct {
 
 func (native) UserNames() ([]string, error) {
 	const normalAccounts = 2
-	return win32.NetList(func(buffer ***uint16, everything uintptr, read, total *uint32) error {
-		return win32.Net("NetUserEnum", 0, 0, normalAccounts, uintptr(unsafe.Pointer(buffer)), everything,
-			uintptr(unsafe.Pointer(read)), uintptr(unsafe.Pointer(total)), 0)
+	return win32.NetList(func(buffer ***uint16, limit uintptr, read, total *uint32, resume *uintptr) error {
+		return win32.Net("NetUserEnum", 0, 0, normalAccounts, uintptr(unsafe.Pointer(buffer)), limit,
+			uintptr(unsafe.Pointer(read)), uintptr(unsafe.Pointer(total)), uintptr(unsafe.Pointer(resume)))
 	}, windows.UTF16PtrToString)
 }
 
@@ -101,9 +101,10 @@ func (native) SetUserNumber(name string, field Field, number uint32) error {
 }
 
 // SetPasswordExpired writes the whole record, as this field has no level of its own. What is NULL stays as it is.
-func (native) SetPasswordExpired(name string, expired bool) error {
+func (native) SetPasswordExpired(name string, mustChange bool) error {
 	return withUser(name, func(info *userInfo4) error {
-		if info.password, info.logonHours, info.passwordExpired = nil, nil, 0; expired {
+		info.flags &^= uint32(expired)
+		if info.password, info.logonHours, info.passwordExpired = nil, nil, 0; mustChange {
 			info.passwordExpired = 1
 		}
 		return setUser(name, 4, info)

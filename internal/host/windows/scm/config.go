@@ -167,6 +167,9 @@ func (d Definition) command(c Config) (string, error) {
 	if d.Program == "" && d.Arguments == nil {
 		return c.Command, nil
 	} else if c.Type.IsDriver() {
+		if d.Arguments != nil && (*d.Arguments != "" || d.Program == "") {
+			return "", errors.New("a driver takes no exe_args")
+		}
 		return d.Program, nil
 	}
 	has, hasRest, quoted := splitCommand(c.Command)

@@ -120,7 +120,10 @@ func (s Share) store(from *Share) win32.Change {
 		}
 		plain := s
 		plain.Flags = 0
-		return system.ChangeShare(plain, s)
+		if err := system.ChangeShare(plain, s); err != nil {
+			return errors.Join(err, system.DeleteShare(s.Name)) // It would be served without its encryption.
+		}
+		return nil
 	}
 	apply := func(system System) error {
 		switch {

@@ -30,8 +30,9 @@ type info1501 struct {
 }
 
 func (native) ShareNames() ([]string, error) {
-	return win32.NetList(func(buffer ***uint16, everything uintptr, read, total *uint32) error {
-		return win32.Net("NetShareEnum", 0, 0, uintptr(unsafe.Pointer(buffer)), everything, uintptr(unsafe.Pointer(read)), uintptr(unsafe.Pointer(total)), 0)
+	return win32.NetList(func(buffer ***uint16, limit uintptr, read, total *uint32, resume *uintptr) error {
+		return win32.Net("NetShareEnum", 0, 0, uintptr(unsafe.Pointer(buffer)), limit,
+			uintptr(unsafe.Pointer(read)), uintptr(unsafe.Pointer(total)), uintptr(unsafe.Pointer(resume)))
 	}, windows.UTF16PtrToString)
 }
 
@@ -84,7 +85,8 @@ func (native) ChangeShare(from, to Share) (err error) {
 		err = set(to.Name, 1006, to.MaxUsers)
 	}
 	if err == nil && from.Flags != to.Flags {
-		err = set(to.Name, 1005, to.Flags)
+		const dfs = 0x3 // These two bits are read, and cannot be set.
+		err = set(to.Name, 1005, to.Flags&^dfs)
 	}
 	if err != nil || from.Security.Differing(to.Security) == 0 {
 		return err

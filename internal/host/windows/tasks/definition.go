@@ -46,10 +46,18 @@ func (l Login) resolve(h host.Reader) (sam.Account, Credentials, error) {
 	switch {
 	case account.SID == security.System || account.SID == security.LocalService || account.SID == security.NetworkService:
 		return account, Credentials{User: string(account.SID), Logon: ServiceAccount}, nil
+	case err == nil && isGroup(h, account): // Windows would take the task, and never start it.
+		return account, Credentials{}, fmt.Errorf("%s is a group, and user_name must be a user", account)
 	case l.Password != "" || strings.HasSuffix(account.Name, "$"): // Windows knows a managed account's password.
 		return account, Credentials{account.String(), string(l.Password), WithPassword}, err
 	}
 	return account, Credentials{User: account.String(), Logon: Interactive}, err
+}
+
+// isGroup knows only the groups of this host.
+func isGroup(h host.Reader, account sam.Account) bool {
+	group, _ := sam.FindGroup(h, account.String()) // Windows has the last word on an account that cannot be read.
+	return group != nil
 }
 
 // element is the LogonType of the schema, which has none for a service account.

@@ -63,8 +63,12 @@ func (o *object) call(method int, arguments ...uintptr) error {
 }
 
 func failure(result uint32) error {
-	const fromWin32 = 0x8007
+	const fromWin32, someTriggersFailed, batchLogonProblem = 0x8007, 0x4131B, 0x4131C
 	switch {
+	case result == someTriggersFailed: // These two are codes of success.
+		return errors.New("it is registered, but not all of its triggers will start it")
+	case result == batchLogonProblem:
+		return errors.New("it is registered, but its account may not log on as a batch job")
 	case int32(result) >= 0:
 		return nil
 	case result>>16 == fromWin32:
@@ -104,7 +108,7 @@ func (s *session) get(o *object, method int, arguments ...uintptr) (*object, err
 	pinner.Pin(got)
 	defer pinner.Unpin()
 	err := o.call(method, append(arguments, uintptr(unsafe.Pointer(got)))...)
-	if made := *got; err == nil && made != nil {
+	if made := *got; made != nil {
 		s.cleanup = append(s.cleanup, func() { _ = made.call(release) })
 	}
 	return *got, err

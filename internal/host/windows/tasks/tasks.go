@@ -122,6 +122,10 @@ func (t Task) Delete() win32.Change {
 
 // SetRunning starts the task, or stops every instance of it. It does not wait.
 func (t Task) SetRunning(w host.Writer, running bool) error {
+	// Windows would report success, and start nothing.
+	if has, _ := t.Find(w.Reader); running && has != nil && has.Document.get("Settings/AllowStartOnDemand") != "true" {
+		return fmt.Errorf("task %s cannot be started by hand, as allow_demand_start is off", t.Name)
+	}
 	return t.call(w.Reader, func(s System, path string) error { return s.SetTaskRunning(path, running) })
 }
 

@@ -96,6 +96,8 @@ func (t Trigger) misplaced() error {
 	switch {
 	case t.Type == "" && string(t.StartDate+t.StartTime+t.EndDate)+string(t.RepeatEvery) != "":
 		return errors.New("a start, an end or a repetition needs a trigger_type")
+	case t.EndTime != "" && t.EndDate == "":
+		return errors.New("end_time needs end_date")
 	case t.RepeatEvery == "" && (t.RepeatFor != "" || t.StopAtEnd):
 		return errors.New("repeat_duration needs repeat_interval")
 	case t.DaysInterval < 1 || t.DaysInterval > 365 || t.WeeksInterval < 1 || t.WeeksInterval > 52:

@@ -101,18 +101,23 @@ func Net(function string, arguments ...uintptr) error {
 	return err
 }
 
-// NetList makes a call that lists records of type T, all at once, and converts each.
-func NetList[T, Out any](call func(buffer **T, everything uintptr, read, total *uint32) error, convert func(T) Out) (all []Out, err error) {
+// NetList repeats a call that lists records of type T until it has no more, and converts each.
+// Some of the calls take a DWORD for the resume handle, which is then its first half.
+func NetList[T, Out any](call func(buffer **T, limit uintptr, read, total *uint32, resume *uintptr) error, convert func(T) Out) (all []Out, err error) {
 	const maxPreferredLength = 0xffffffff
-	var buffer *T
-	var read, total uint32
-	err = call(&buffer, maxPreferredLength, &read, &total)
-	defer NetFree(buffer)
-	if err != nil {
-		return nil, err
+	var resume uintptr
+	for {
+		var buffer *T
+		var read, total uint32
+		err = call(&buffer, maxPreferredLength, &read, &total, &resume)
+		hasMore := errors.Is(err, windows.ERROR_MORE_DATA) && read > 0
+		if err == nil || hasMore {
+			for _, record := range unsafe.Slice(buffer, read) {
+				all = append(all, convert(record))
+			}
+		}
+		if NetFree(buffer); !hasMore {
+			return all, err
+		}
 	}
-	for _, record := range unsafe.Slice(buffer, read) {
-		all = append(all, convert(record))
-	}
-	return all, nil
 }
