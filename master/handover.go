@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
+	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -107,6 +109,18 @@ func (m *master) diary() schedule.Diary {
 		return nil
 	}
 	return diary{m.term.Records}
+}
+
+// checkFormat refuses a newer release's notes: to pass over them would repeat their runs.
+func (d diary) checkFormat() error {
+	names, err := d.List(records.Schedule)
+	for _, name := range names {
+		data, _ := d.Read(name) // Last takes one that cannot be read for none.
+		if _, err := records.Decode[diaryEntry](data, diaryVersion); errors.Is(err, records.ErrNewer) {
+			return fmt.Errorf("%s: %w", d.Where(name), err)
+		}
+	}
+	return err
 }
 
 func (diary) path(name string) string {

@@ -107,6 +107,9 @@ func (d *daemon) lead(ctx context.Context, term *cluster.Term) error {
 	if m.classifier, err = classify.New(cfg, authority.Keys, m.registry, m.roots, m.functions, log); err != nil {
 		return err
 	}
+	if err := (diary{term.Records}).checkFormat(); err != nil {
+		return err
+	}
 	if err := m.openReacting(); err != nil {
 		return err
 	}

@@ -51,7 +51,11 @@ func Call(ctx context.Context, cfg *config.Minion, log *slog.Logger, local bool,
 // executeLocal runs a function with this host's own file_roots and pillar_roots.
 func (h *host) executeLocal(ctx context.Context, setup call.Setup, request call.Request) call.Result {
 	var job *call.Scope
-	setup.Trusted, setup.Trees = enrol.Trusted(h.cfg), tree.Local(h.cfg.FileRoots)
+	trusted, err := enrol.Trusted(h.cfg)
+	if err != nil {
+		return call.Result{Value: "ERROR: " + err.Error(), Retcode: 1}
+	}
+	setup.Trusted, setup.Trees = trusted, tree.Local(h.cfg.FileRoots)
 	setup.Pillars = func(ctx context.Context, pillarenv string) (*value.Map, error) {
 		// As on a master, pillar templates have a scope of their own, in which salt:// is the pillar tree.
 		inner := h.setup(nil)

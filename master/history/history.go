@@ -126,19 +126,19 @@ func (s *Store) readHolding(ctx context.Context, pattern string, after uint64, i
 			} else if !bytes.Contains(data, wanted) {
 				continue
 			}
-			if entry, err := decode(data); !yield(entry, err) || err != nil {
+			if entry, err := decode[Entry](data); !yield(entry, err) || err != nil {
 				return
 			}
 		}
 	}
 }
 
-func decode(data []byte) (Entry, error) {
-	entry, err := wire.Unmarshal[Entry](data)
-	if err == nil {
-		err = checkVersion(entry.Version)
+// decode reads an Entry or a State.
+func decode[T any](data []byte) (stored T, err error) {
+	if stored, err = records.Decode[T](data, formatVersion); err != nil {
+		err = fmt.Errorf("the job history: %w", err)
 	}
-	return entry, err
+	return stored, err
 }
 
 // Newest gives the jobs from one time until another, newest first. A zero time is no bound. It reads only as far back as it is asked to.
@@ -174,13 +174,6 @@ func (s *Store) startedIn(ctx context.Context, topic string) (jobs []*Job, err e
 	}
 	slices.SortFunc(jobs, func(a, b *Job) int { return strings.Compare(a.ID, b.ID) })
 	return jobs, nil
-}
-
-func checkVersion(version int) error {
-	if version > formatVersion {
-		return fmt.Errorf("the job history has format %d, and this release reads up to %d", version, formatVersion)
-	}
-	return nil
 }
 
 // Jobs gives every job that is kept, oldest first.

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"errors"
 	"math/rand/v2"
 	"strings"
 	"sync"
@@ -179,4 +180,18 @@ func BenchmarkAHistoryOf100000Jobs(b *testing.B) {
 			}
 		}
 	})
+}
+
+func TestANewerEntryOrCheckpointIsRefused(t *testing.T) {
+	newer := []byte{0xa2, 1, formatVersion + 1, 2, 0x80} // {1: 2, 2: []}
+	for _, store := range []func(*Store) error{
+		func(s *Store) error { return s.Checkpoint(newer) },
+		func(s *Store) error { return s.entries.Replace("start", newer) },
+	} {
+		s, _ := open(t)
+		must(t, store(s))
+		if _, err := s.Recover(t.Context()); !errors.Is(err, records.ErrNewer) {
+			t.Errorf("got %v", err)
+		}
+	}
 }

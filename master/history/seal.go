@@ -18,6 +18,12 @@ import (
 	"github.com/natron-cm/natron/transport/wire"
 )
 
+// The key's record is its version, in one byte, and then the key.
+const (
+	keyVersion = 1
+	keySize    = 32
+)
+
 // sealer holds the AES-256 key of secret arguments.
 type sealer struct {
 	store records.Store
@@ -34,19 +40,29 @@ func (s *sealer) cipher(create bool) (cipher.AEAD, error) {
 	}
 	key, err := s.store.Read(records.JobsKey)
 	if create && errors.Is(err, fs.ErrNotExist) {
-		key = make([]byte, 32)
-		rand.Read(key)
+		key = append([]byte{keyVersion}, make([]byte, keySize)...)
+		rand.Read(key[1:])
 		err = s.store.Write(records.JobsKey, key)
 	}
 	if err != nil {
 		return nil, err
 	}
-	block, err := aes.NewCipher(key)
+	block, err := parseKey(key)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.store.Where(records.JobsKey), err)
 	}
 	s.aead, err = cipher.NewGCMWithRandomNonce(block)
 	return s.aead, err
+}
+
+func parseKey(record []byte) (cipher.Block, error) {
+	if len(record) == 1+keySize && record[0] == keyVersion {
+		return aes.NewCipher(record[1:])
+	}
+	if len(record) > 0 && record[0] > keyVersion {
+		return nil, records.CheckFormat(int(record[0]), keyVersion)
+	}
+	return nil, errors.New("it is damaged; restore it, or remove it to give up the secret arguments of earlier jobs")
 }
 
 // Seal masks the secret arguments in a new job's call, and keeps the true call encrypted.

@@ -80,10 +80,7 @@ func (s *Store) Recover(ctx context.Context) (*State, error) {
 	state := State{Version: formatVersion, Open: map[string]*Progress{}, LastRuns: map[string]Run{}}
 	for data, err := range s.checkpoints.Read(ctx, "*", 0) {
 		if err == nil {
-			state, err = wire.Unmarshal[State](data)
-		}
-		if err == nil {
-			err = checkVersion(state.Version)
+			state, err = decode[State](data)
 		}
 		if err != nil {
 			return nil, err

@@ -57,9 +57,9 @@ func (f folder[T]) read(path string) (*T, error) {
 	}
 	var stored versioned[T]
 	err = json.Unmarshal(data, &stored)
-	switch {
-	case stored.Version > formatVersion:
-		return nil, fmt.Errorf("it has format %d, from a newer Natron; this one reads format %d", stored.Version, formatVersion)
+	switch newer := records.CheckFormat(stored.Version, formatVersion); {
+	case newer != nil:
+		return nil, newer
 	case err != nil:
 		return nil, fmt.Errorf("it is damaged; restore or remove it: %w", err)
 	case stored.Record == nil:

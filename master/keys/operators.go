@@ -43,7 +43,9 @@ func OpenOperators(store records.Store) (*Operators, error) {
 	if err == nil {
 		err = json.Unmarshal(data, &stored)
 	}
-	if err == nil && stored.Version != operatorsVersion {
+	if newer := records.CheckFormat(stored.Version, operatorsVersion); newer != nil {
+		err = newer // Whatever else was wrong with its shape.
+	} else if err == nil && stored.Version != operatorsVersion {
 		err = fmt.Errorf("it has format %d, and this release reads %d", stored.Version, operatorsVersion)
 	}
 	if err != nil {

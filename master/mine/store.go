@@ -58,8 +58,10 @@ func Open(cfg *config.Master, store records.Store, minions *registry.Registry, c
 		if err != nil {
 			return nil, err
 		}
-		r, err := wire.Unmarshal[record](data)
-		if err != nil || r.Version != formatVersion || path != m.path(r.ID) {
+		r, err := records.Decode[record](data, formatVersion)
+		if errors.Is(err, records.ErrNewer) {
+			return nil, fmt.Errorf("%s: %w", store.Where(path), err)
+		} else if err != nil || r.Version != formatVersion || path != m.path(r.ID) {
 			log.Warn("a file of the mine cannot be read, and is passed over", "path", store.Where(path))
 		} else if key, _, err := minions.Lookup(r.ID); err == nil && bytes.Equal(key.PublicKey, r.PublicKey) {
 			m.shelf(r.ID).held.Store(&r)

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"log/slog"
 	"path"
@@ -53,8 +54,10 @@ func OpenLedger(store records.Store, log *slog.Logger) (*Ledger, error) {
 		if err != nil {
 			return nil, err
 		}
-		n, err := wire.Unmarshal[note](data)
-		if err != nil || n.Version != ledgerVersion {
+		n, err := records.Decode[note](data, ledgerVersion)
+		if errors.Is(err, records.ErrNewer) {
+			return nil, fmt.Errorf("%s: %w", store.Where(name), err)
+		} else if err != nil || n.Version != ledgerVersion {
 			log.Error("an event of the last master's cannot be read, and sets nothing off", "record", store.Where(name))
 		}
 		l.known[path.Base(name)] = time.Unix(0, n.At)

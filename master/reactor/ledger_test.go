@@ -46,3 +46,13 @@ func TestTheNextMasterGetsWhatWasLeftAndKnowsWhatWasDone(t *testing.T) {
 		}
 	})
 }
+
+func TestANewerMastersEventIsRefused(t *testing.T) {
+	store := records.Folders{CacheDir: t.TempDir()}
+	if err := store.Write(records.Reactions+"/key", []byte{0xa1, 1, ledgerVersion + 1}); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := OpenLedger(store, slog.New(slog.DiscardHandler)); !errors.Is(err, records.ErrNewer) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -56,13 +56,10 @@ func OpenShared(ctx context.Context, backend journal.Backend) (*Shared, error) {
 	for entry, err := range j.Read(ctx, topic, 0) {
 		var c change
 		if err == nil {
-			c, err = wire.Unmarshal[change](entry)
-		}
-		if err == nil && c.Version > formatVersion {
-			err = fmt.Errorf("the cluster's records have format %d, and this release reads up to %d", c.Version, formatVersion)
+			c, err = Decode[change](entry, formatVersion)
 		}
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("the cluster's records: %w", err)
 		}
 		s.apply(c)
 	}

@@ -82,7 +82,7 @@ func (r *Registry) current(m *minion, key *keys.Key) *Report {
 	var s stored
 	data, err := r.store.Read(r.path(key.ID))
 	if err == nil {
-		s, err = wire.Unmarshal[stored](data)
+		s, err = records.Decode[stored](data, storedVersion)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		r.log.Warn("a minion's stored grains cannot be read", "minion", key.ID, "error", err)

@@ -3,6 +3,7 @@ package enrol
 import (
 	"crypto/x509"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -28,17 +29,18 @@ type grant struct {
 }
 
 // loadGrant returns nil if there is none that can be used: the master will send it again.
-func loadGrant(cfg *config.Minion) *grant {
-	cert, err := pki.ReadCertificate(cfg.CertificateFile())
-	if err != nil || pki.PrincipalOf(cert) != transport.Minion(cfg.ID) {
-		return nil
+// It fails on a newer release's notes, which a new grant would replace.
+func loadGrant(cfg *config.Minion) (*grant, error) {
+	g, path := &grant{}, filepath.Join(cfg.PKIDir, notesFile)
+	notes, err := os.ReadFile(path)
+	damaged := err == nil && (json.Unmarshal(notes, g) != nil || g.Version != notesVersion)
+	if g.Version > notesVersion {
+		return nil, fmt.Errorf("%s: it has format %d, from a newer Natron; this one reads format %d", path, g.Version, notesVersion)
 	}
-	g := &grant{cert: cert}
-	notes, err := os.ReadFile(filepath.Join(cfg.PKIDir, notesFile))
-	if err == nil && (json.Unmarshal(notes, g) != nil || g.Version != notesVersion) {
-		return nil
+	if g.cert, err = pki.ReadCertificate(cfg.CertificateFile()); err != nil || damaged || pki.PrincipalOf(g.cert) != transport.Minion(cfg.ID) {
+		g = nil
 	}
-	return g
+	return g, nil
 }
 
 func (g *grant) save(cfg *config.Minion) error {

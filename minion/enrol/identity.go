@@ -72,7 +72,10 @@ func (id *Identity) load(key func(*config.Minion) (*ecdsa.PrivateKey, error)) (e
 	if id.pins, err = loadPins(id.cfg, id.token); err != nil {
 		return err
 	}
-	g := loadGrant(id.cfg)
+	g, err := loadGrant(id.cfg)
+	if err != nil {
+		return err
+	}
 	id.address = id.cfg.MasterAddress()
 	if g != nil && id.key.PublicKey.Equal(g.cert.PublicKey) {
 		id.current.Store(g)
@@ -131,11 +134,15 @@ func (id *Identity) Trusted() *value.Map { return id.current.Load().trusted() }
 
 // Trusted makes the `trusted` variable of a masterless run. No master vouches for it, so
 // `authenticated` is "local". The facts are those of the certificate, if the host has one.
-func Trusted(cfg *config.Minion) *value.Map {
+func Trusted(cfg *config.Minion) (*value.Map, error) {
+	g, err := loadGrant(cfg)
+	if err != nil {
+		return nil, err
+	}
 	trusted := pki.Trusted(cfg.ID, nil, nil)
-	if g := loadGrant(cfg); g != nil {
+	if g != nil {
 		trusted = g.trusted()
 	}
 	trusted.Set("authenticated", "local")
-	return trusted
+	return trusted, nil
 }

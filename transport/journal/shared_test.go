@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/rand"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -114,4 +116,18 @@ func TestACopyKeepsPositionsAndReplacesWhatWasThere(t *testing.T) {
 	copied := open(t, to, "")
 	wantEntries(t, copied, 0, "first", string(large))
 	wantEntries(t, copied, position, string(large))
+}
+
+func TestANewerMessageIsRefused(t *testing.T) {
+	backend := brokertest.Storage(t)
+	j := open(t, backend, "")
+	if _, err := backend.Conn.Request("test.topic", []byte{9, 0, 0}, time.Minute); err != nil {
+		t.Fatal(err)
+	}
+	var last error
+	for _, last = range j.Read(t.Context(), ">", 0) {
+	}
+	if last == nil || !strings.Contains(last.Error(), "newer release") {
+		t.Errorf("got %v", last)
+	}
 }

@@ -109,6 +109,9 @@ func (b *Bundle) add(block *pem.Block) error {
 		b.Certificates = append(b.Certificates, cert)
 		return err
 	}
+	if block.Type != "PRIVATE KEY" {
+		return fmt.Errorf("it holds a block of type %q, from a newer Natron or another program; this one reads certificates and PKCS #8 keys", block.Type)
+	}
 	key, err := x509.ParsePKCS8PrivateKey(block.Bytes)
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package pki
 import (
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"net/url"
 	"strings"
 )
@@ -25,10 +26,16 @@ func (t JoinToken) String() string {
 	return line.String()
 }
 
+// versionKey is in the query of every format of token but this, the first.
+const versionKey = "v"
+
 // ParseJoinToken undoes String. Its error leaves out the text, which is a secret.
 func ParseJoinToken(text string) (JoinToken, error) {
 	malformed := errors.New("join_token is not a whole line from `natron key token`")
 	line, err := url.Parse(strings.TrimSpace(text))
+	if err == nil && line.Query().Has(versionKey) {
+		return JoinToken{}, fmt.Errorf("join_token has format %q, from a newer Natron: upgrade this minion", line.Query().Get(versionKey))
+	}
 	if err != nil || line.Scheme != "natron" || line.User.Username() == "" || line.Port() == "" {
 		return JoinToken{}, malformed
 	}
