@@ -1,0 +1,1 @@
+plan: {{ grains.get('tier') }}

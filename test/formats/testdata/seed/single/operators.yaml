@@ -1,0 +1,3 @@
+ana:
+  - targets: ['web*']
+    functions: ['test.*']

@@ -1,0 +1,1 @@
+from-a-state: test.succeed_without_changes

@@ -1,0 +1,110 @@
+// Package process runs the daemons of a test: it gives them ports, keeps their logs, waits on them and ends them.
+package process
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// Patience only keeps a failing test from hanging.
+const Patience = time.Minute
+
+// Eventually waits until a condition holds.
+func Eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+var portsTaken atomic.Int32
+
+// FreePort stays below the range that outgoing connections take theirs from, so that a port is still free after a restart.
+func FreePort() int {
+	for {
+		port := 20000 + (os.Getpid()*100+int(portsTaken.Add(1)))%12000
+		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
+			_ = listener.Close()
+			return port
+		}
+	}
+}
+
+// Daemon is a process that can be started again after it has ended.
+type Daemon struct {
+	t   testing.TB
+	log string
+	cmd *exec.Cmd
+}
+
+// New makes a daemon that writes to the file log. It is stopped when the test ends, and its log shown if that has failed.
+func New(t testing.TB, log string) *Daemon {
+	d := &Daemon{t: t, log: log}
+	t.Cleanup(func() {
+		if d.Stop(); t.Failed() {
+			t.Logf("%s:\n%s", log, d.Log())
+		}
+	})
+	return d
+}
+
+// Start runs a command as the daemon.
+func (d *Daemon) Start(cmd *exec.Cmd) {
+	d.t.Helper()
+	log, err := os.OpenFile(d.log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err == nil {
+		defer log.Close()
+		cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, endingWithParent()
+		err = cmd.Start()
+	}
+	if err != nil {
+		d.t.Fatal(err)
+	}
+	d.cmd = cmd
+}
+
+// Signal sends one to a daemon that is running.
+func (d *Daemon) Signal(s syscall.Signal) {
+	d.t.Helper()
+	if err := d.cmd.Process.Signal(s); err != nil {
+		d.t.Fatal(err)
+	}
+}
+
+// Kill ends the daemon with no warning, if it is running.
+func (d *Daemon) Kill() {
+	if d.cmd != nil {
+		_ = d.cmd.Process.Kill()
+		_ = d.cmd.Wait()
+		d.cmd = nil
+	}
+}
+
+// Stop also shows that the daemon ends cleanly when asked.
+func (d *Daemon) Stop() {
+	if d.cmd == nil {
+		return
+	}
+	running := d.cmd.Process
+	_ = running.Signal(syscall.SIGTERM)
+	defer time.AfterFunc(Patience, func() { _ = running.Signal(syscall.SIGQUIT) }).Stop()
+	// One that has only just started has no handler yet.
+	if err := d.cmd.Wait(); err != nil && d.cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGTERM {
+		d.t.Errorf("the daemon of %s did not end cleanly: %v", d.log, err)
+	}
+	d.cmd = nil
+}
+
+// Log is all that the daemon has written.
+func (d *Daemon) Log() string {
+	text, _ := os.ReadFile(d.log)
+	return string(text)
+}
