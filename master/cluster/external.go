@@ -19,7 +19,7 @@ import (
 
 // This file is what differs when the masters use NATS servers that others run. One master alone is then a cluster too.
 
-// ServerFile, in pki_dir, has a key and chain for those servers. Each master keeps one from the current CA,
+// ServerFile is the file in pki_dir with a key and chain for those servers. Each master keeps one from the current CA,
 // because after a rotation no command can reach the leader until the servers have it.
 const ServerFile = "nats-server.pem"
 
