@@ -91,7 +91,7 @@ func (e *environment) read(ctx context.Context, ref reference) (string, *value.M
 	name, found, err := top.Find(ctx, e.tree, ref.sls)
 	if err == nil && !found && !ref.optional {
 		known, _ := top.Names(ctx, e.tree)
-		err = diag.Errorf(ref.pos, "there is no pillar SLS %q in environment %q", ref.sls, e.name).WithHelp(diag.DidYouMean(ref.sls, slices.Values(known)))
+		err = diag.Errorf(ref.pos, "there is no pillar SLS %q in environment %q", ref.sls, e.name).WithHelp(top.Advice(ref.sls, known))
 	}
 	if !found {
 		e.report(ref.pos, err)

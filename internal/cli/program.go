@@ -77,6 +77,9 @@ func (p Program) Run(ctx context.Context, argv []string, streams Streams) int {
 		app.Flags = line.relevant(app.Flags)
 		err = app.RunContext(ctx, slices.Concat([]string{name}, line.flags, []string{"--"}, line.operands()))
 	}
+	if operands := line.operands(); err != nil && name == p.Name && len(operands) > 0 {
+		err = Advise(err, p.meant(operands[0]))
+	}
 	return report(ctx, streams.Err, name, err)
 }
 
@@ -150,7 +153,7 @@ func report(ctx context.Context, stderr io.Writer, name string, err error) int {
 	if err == nil {
 		return 0
 	}
-	code, text := ExitFailure, name+": "+err.Error()
+	code, text := ExitFailure, name+": "+err.Error()+nextStep(err)
 	if exit, ok := errors.AsType[*exitError](err); ok {
 		if code = exit.code; exit.message == "" {
 			return code

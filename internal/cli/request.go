@@ -45,7 +45,7 @@ func Request(c *urfave.Context, words []string) (call.Request, error) {
 		return call.Request{Function: "sys.doc", Args: value.ListOf(words).Items}, nil
 	}
 	if len(words) == 0 {
-		return call.Request{}, Usagef("name a function, such as test.ping")
+		return call.Request{}, Usagef("name a function; -d lists them")
 	}
 	if !strings.Contains(words[0], ".") {
 		return call.Request{}, Usagef("%q is not a function, which has the form module.name; -d lists them", words[0])

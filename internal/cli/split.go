@@ -103,6 +103,8 @@ func (l *commandLine) long(word string) {
 		l.take(flag, "--"+name, text, hasText)
 	} else if meant, ok := diag.Nearest(name, maps.Keys(l.known)); ok {
 		l.fail("no such option: --%s; did you mean --%s?", name, meant)
+	} else if slices.Contains([]string{"test", "dry-run", "noop"}, name) {
+		l.fail("no such option: --%s (a state run is a dry run with the argument test=True)", name)
 	} else {
 		l.fail("no such option: --%s", name)
 	}
@@ -130,7 +132,7 @@ func (l *commandLine) take(flag urfave.Flag, typed, text string, hasText bool) {
 	}
 	if !hasText && takesValue(flag) {
 		if l.next == len(l.words) {
-			l.fail("%s needs a value", typed)
+			l.fail("%s needs a value (put -- before an argument that starts with a dash)", typed)
 			return
 		}
 		text, hasText = l.words[l.next], true

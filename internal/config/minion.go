@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"net"
 	"os"
@@ -59,6 +60,10 @@ func DefaultMinion(rootDir string) *Minion {
 
 func newMinion(s *settings) (*Minion, error) {
 	m := &Minion{}
+	if master := s.given.Entry("master"); master != nil && strings.Contains(value.Str(master.Value), "://") {
+		// The error has no position, since its line would be shown, and may hold a token's secret.
+		return nil, fmt.Errorf("%s: master is HOST or HOST:PORT, not a URL; a line from `natron key token` goes in join_token", master.Origin.Pos())
+	}
 	several := takeMasters(s.given)
 	if several == nil {
 		splitMaster(s.given)

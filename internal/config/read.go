@@ -22,8 +22,10 @@ func read(r Role, dir string, overrides []value.Entry) (*settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := os.Stat(filepath.Dir(path)); chosen && err != nil {
-		return nil, fmt.Errorf("configuration folder: %w", err)
+	if info, err := os.Stat(filepath.Dir(path)); chosen && err != nil {
+		return nil, fmt.Errorf("configuration folder: %w; with -c, name the folder that holds the file %s", err, filepath.Base(path))
+	} else if chosen && !info.IsDir() {
+		return nil, fmt.Errorf("configuration folder: %s is a file; with -c, name the folder that holds it", filepath.Dir(path))
 	}
 	s := &settings{role: r, file: path}
 	if s.given, err = readFile(path); errors.Is(err, fs.ErrNotExist) {

@@ -59,7 +59,9 @@ func Join(ctx context.Context, cfg *config.Master, log *slog.Logger) (*Member, e
 		time.Sleep(20 * time.Millisecond)
 		lock, err = Lock(cfg)
 	}
-	if err != nil {
+	if errors.Is(err, ErrInUse) {
+		return nil, fmt.Errorf("%w; stop the master that is running, or give this one a root_dir and a ret_port of its own", err)
+	} else if err != nil {
 		return nil, err
 	}
 	m := &Member{cfg: cfg, log: log, lock: lock}

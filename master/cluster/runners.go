@@ -27,7 +27,7 @@ func termOf(s *call.Scope) (*Term, error) {
 	if t := *memo.Of[*Term](s.Memo); t != nil && t.Shared() {
 		return t, nil
 	}
-	return nil, errors.New("this master is not in a cluster")
+	return nil, errors.New("this master is not in a cluster: `natron cluster init` is the first step to one, and `natron status` shows its minions")
 }
 
 // Status describes a cluster: under masters, the role and release of each that is up, and whether its files and pillar are

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"net"
 	"time"
 
 	"github.com/natron-cm/natron/transport"
@@ -125,8 +126,16 @@ func (e *enrolling) explain(answer enrolment.Answer) error {
 
 // complain logs a problem once, however long it lasts.
 func (e *enrolling) complain(err error) {
-	if err.Error() != e.complaint {
-		e.complaint = err.Error()
+	const advice = "; trying again. `natron-minion doctor` says what to do"
+	text := err.Error()
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		// The resolver's own words name a new port each time, which would repeat the warning.
+		text = "cannot enrol: the master's name, " + lookup.Name + ", does not resolve" + advice
+	} else if _, ok := errors.AsType[*net.OpError](err); ok {
+		text += advice
+	}
+	if text != e.complaint {
+		e.complaint = text
 		e.log.Warn(e.complaint)
 	}
 }

@@ -69,6 +69,8 @@ func (l *loader) readID(file *File, e value.Entry) []*Declaration {
 		problem := l.fail(file.at(e.Origin), "the id %q must hold states, such as `pkg.installed:`, not a %s", id, value.TypeName(e.Value))
 		if _, isList := e.Value.(*value.List); isList {
 			problem.Help = "remove the dash before the state's type"
+		} else if e.Value == nil {
+			problem.Help = "indent its states below it"
 		}
 		return nil
 	}

@@ -97,8 +97,11 @@ func (l *loader) load(ctx context.Context, files tree.Tree, entry top.Entry, par
 	if err != nil || !found {
 		l.high.Problems.Add(entry.Pos, err)
 		if err == nil && !entry.IgnoreMissing {
-			l.fail(entry.Pos, "No matching sls found for '%s' in env '%s'", entry.SLS, entry.Environment).
-				WithHelp(diag.DidYouMean(entry.SLS, slices.Values(l.names(ctx, files, entry))))
+			help := "that environment has no SLS files: check file_roots"
+			if known := l.names(ctx, files, entry); len(known) > 0 {
+				help = top.Advice(entry.SLS, known)
+			}
+			l.fail(entry.Pos, "No matching sls found for '%s' in env '%s'", entry.SLS, entry.Environment).WithHelp(help)
 		}
 		return nil
 	}

@@ -57,9 +57,16 @@ func Command() *urfave.Command {
 
 func exec(c *urfave.Context) error {
 	job, err := readJob(c)
-	if err != nil {
-		return err
+	if err == nil {
+		err = send(c, job)
 	}
+	if err != nil {
+		return cli.Advise(err, slipIn(c.Args().Slice(), job.Kind))
+	}
+	return nil
+}
+
+func send(c *urfave.Context, job client.Job) error {
 	return WithMaster(c, func(cfg *config.Master, master *client.Client, printer *cli.Printer) error {
 		job.Timeout = Timeout(cfg)
 		if c.Bool("async") {

@@ -81,7 +81,7 @@ func (s *session) noMatch(states []keys.State) error {
 	text := fmt.Sprintf("The key glob '%s' does not match any %s keys.", s.match(), strings.Join(words, " or "))
 	switch {
 	case !s.byFlag:
-		return cli.Failf(cli.ExitNoMatch, "%s", text)
+		return cli.Failf(cli.ExitNoMatch, "%s 'natron key list' shows each key's state.", text)
 	case s.out.Format != "":
 		return s.out.Print(value.MapOf())
 	}

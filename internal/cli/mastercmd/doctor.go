@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"slices"
@@ -69,6 +70,11 @@ func (c checkup) trees() {
 	paths := slices.Clone(c.cfg.Files)
 	for _, root := range slices.Concat(c.cfg.FileRoots, c.cfg.PillarRoots) {
 		paths = append(paths, root.Folders...)
+		for _, folder := range root.Folders {
+			if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
+				c.Warning("trees", "%s does not exist, and so counts as empty", folder).Do("If it is to hold states or pillar, make it, or correct file_roots or pillar_roots.")
+			}
+		}
 	}
 	for _, path := range paths {
 		if err := doctor.TryReading(path); err != nil {

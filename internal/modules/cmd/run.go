@@ -3,7 +3,10 @@ package cmd
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"path/filepath"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/host"
@@ -64,6 +67,9 @@ func (c Command) execute(ctx context.Context, s *call.Scope, h host.Writer) (she
 		result, err = c.RunArgv(ctx, h, words[1:])
 	} else {
 		result, err = c.Options.Run(ctx, h, words[1])
+	}
+	if missing, ok := errors.AsType[*fs.PathError](err); ok && s.IsDirect() && missing.Path == c.Cwd && !filepath.IsAbs(c.Cwd) {
+		err = fmt.Errorf("%w; the second argument is cwd, so a command of several words needs quotes", err)
 	}
 	if !c.IgnoreRetcode {
 		s.SetRetcode(result.Code)

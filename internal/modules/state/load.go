@@ -14,7 +14,7 @@ import (
 	"github.com/natron-cm/natron/states/compile"
 )
 
-var errNoMatch = errors.New("no entry of a top file matches this minion")
+var errNoMatch = errors.New("no entry of a top file matches this minion: add one to top.sls in the file roots, or name an SLS")
 
 // selected returns what the top files and the classifier give this host. An empty name means the state_top setting.
 func (o Setting) selected(ctx context.Context, s *call.Scope, name string, repeats bool) ([]top.Entry, error) {

@@ -3,10 +3,12 @@ package top
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
 
+	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/text/glob"
 	"github.com/natron-cm/natron/internal/tree"
 )
@@ -23,6 +25,15 @@ func Find(ctx context.Context, t tree.Tree, sls string) (name string, found bool
 		}
 	}
 	return "", false, nil
+}
+
+// Advice says what may have been meant by an SLS name that is not among a tree's, or "".
+func Advice(sls string, known []string) string {
+	dotted := strings.ReplaceAll(strings.TrimSuffix(sls, ".sls"), "/", ".")
+	if plain := strings.TrimSuffix(dotted, ".init"); slices.Contains(known, plain) {
+		return fmt.Sprintf("write %q, with no .sls", plain)
+	}
+	return diag.DidYouMean(sls, slices.Values(known))
 }
 
 // Names lists every SLS name of a tree, sorted.

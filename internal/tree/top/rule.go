@@ -36,7 +36,7 @@ type Item struct {
 func (l *loader) rules(environment string, targets value.Entry) []Rule {
 	byTarget, ok := targets.Value.(*value.Map)
 	if !ok && targets.Value != nil {
-		l.fail(targets.Origin.Pos(), "%q must map targets to lists of SLS names, but it is a %s", value.Str(targets.Key), value.TypeName(targets.Value))
+		l.fail(targets.Origin.Pos(), "%q must map targets to lists of SLS names, but it is a %s; a top file starts with an environment, as in `base:`, and has the targets below that", value.Str(targets.Key), value.TypeName(targets.Value))
 	}
 	rules := make([]Rule, 0, byTarget.Len())
 	for _, e := range byTarget.Entries() {
