@@ -4,7 +4,6 @@ package idle
 
 import (
 	"context"
-	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
@@ -12,24 +11,20 @@ import (
 	"time"
 )
 
-const (
-	// leastGain is the growth below which a collection is not worth its time.
-	leastGain = 1 << 20
-	longWork  = 100 * time.Millisecond
-)
+// leastGain is the growth below which a collection is not worth its time.
+const leastGain = 1 << 20
 
 // Trimmer watches a daemon's work. It uses no CPU while there is none.
 type Trimmer struct {
 	quiet time.Duration
 	timer *time.Timer
-	// lasting fires once work has gone on for long enough to gain from more cores. It is nil unless they are held back.
-	lasting *time.Timer
 	// The collector runs whenever the heap has doubled, which a small one does many times in one job.
 	// The ballast counts as heap, but is never touched and so takes no memory.
 	ballast []byte
 
-	mu   sync.Mutex
-	busy int
+	mu    sync.Mutex
+	busy  int
+	cores *governor // Nil unless they are held back.
 }
 
 // NewTrimmer makes a Trimmer that acts once there has been no work for the quiet time, so that a series
@@ -37,16 +32,6 @@ type Trimmer struct {
 func NewTrimmer(quiet time.Duration, headroom int) *Trimmer {
 	runtime.MemProfileRate = 0 // Nothing reads the samples, and their table is never given back.
 	return &Trimmer{quiet: quiet, timer: time.NewTimer(quiet), ballast: make([]byte, headroom)}
-}
-
-// HoldBackCores keeps the process on one core but for work that lasts, unless GOMAXPROCS is set. A short job
-// is over sooner than threads can be woken to share it, and each core has memory of its own. Call it before any work.
-func (t *Trimmer) HoldBackCores() {
-	if os.Getenv("GOMAXPROCS") == "" {
-		runtime.GOMAXPROCS(1)
-		t.lasting = time.NewTimer(longWork)
-		t.lasting.Stop()
-	}
 }
 
 // Busy marks some work, until the returned function is called.
@@ -60,32 +45,36 @@ func (t *Trimmer) add(n int) {
 	defer t.mu.Unlock()
 	switch t.busy += n; t.busy {
 	case 0:
-		if t.timer.Reset(t.quiet); t.lasting != nil {
-			t.lasting.Stop()
+		if t.timer.Reset(t.quiet); t.cores != nil {
+			t.cores.timer.Stop()
 		}
 	case n:
-		if t.timer.Stop(); t.lasting != nil {
-			t.lasting.Reset(longWork)
+		if t.timer.Stop(); t.cores != nil {
+			t.cores.watch()
 		}
 	}
 }
 
 // Run trims until ctx ends. It waits for the heap to grow by half, so a large one is seldom collected for this.
 func (t *Trimmer) Run(ctx context.Context) {
-	var lasting <-chan time.Time
-	if t.lasting != nil {
-		lasting = t.lasting.C
+	var due <-chan time.Time
+	if t.cores != nil {
+		due = t.cores.timer.C
 	}
 	for trimmed := uint64(0); ; {
 		select {
 		case <-ctx.Done():
 			return
-		case <-lasting:
-			runtime.SetDefaultGOMAXPROCS()
+		case <-due:
+			t.mu.Lock()
+			if t.busy > 0 {
+				t.cores.look()
+			}
+			t.mu.Unlock()
 			continue
 		case <-t.timer.C:
 		}
-		if lasting != nil {
+		if t.cores != nil {
 			runtime.GOMAXPROCS(1)
 		}
 		if t.resident() > trimmed+max(leastGain, trimmed/2) {

@@ -2,6 +2,7 @@ package idle
 
 import (
 	"runtime"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -29,13 +30,21 @@ func TestMemoryGoesBackOnlyAfterTheLastWorkEnds(t *testing.T) {
 	})
 }
 
-func TestOnlyLastingWorkGetsEveryCore(t *testing.T) {
+func TestOnlyWorkThatFillsItsCoreGetsMore(t *testing.T) {
 	t.Setenv("GOMAXPROCS", "")
 	all := runtime.GOMAXPROCS(0)
 	defer runtime.GOMAXPROCS(all)
 	synctest.Test(t, func(t *testing.T) {
 		trimmer := NewTrimmer(time.Second, 0)
 		trimmer.HoldBackCores()
+		var working atomic.Bool
+		start := time.Now()
+		trimmer.cores.cpuTime = func() time.Duration {
+			if working.Load() {
+				return time.Since(start)
+			}
+			return 0
+		}
 		go trimmer.Run(t.Context())
 		expect := func(after time.Duration, want int) {
 			t.Helper()
@@ -45,10 +54,11 @@ func TestOnlyLastingWorkGetsEveryCore(t *testing.T) {
 			}
 		}
 		trimmer.Busy()()
-		expect(2*longWork, 1)
+		expect(time.Minute, 1)
 		done := trimmer.Busy()
-		expect(longWork/2, 1)
-		expect(longWork, all)
+		expect(time.Minute, 1)
+		working.Store(true)
+		expect(2*lastLook, all)
 		done()
 		expect(2*time.Second, 1)
 	})
