@@ -37,7 +37,7 @@ type daemon struct {
 // Run serves the fleet until ctx ends.
 func Run(ctx context.Context, cfg *config.Master, log *slog.Logger) (err error) {
 	d := &daemon{
-		cfg: cfg, log: log, trimmer: idle.NewTrimmer(400*time.Millisecond, 16<<20),
+		cfg: cfg, log: log, trimmer: idle.NewTrimmer(400*time.Millisecond, 8<<20),
 		functions: catalog.Functions(), runners: Runners(),
 	}
 	idle.LimitGarbage(160 << 20)
