@@ -29,7 +29,9 @@ type Client struct {
 // Dial connects to the master as the operator whose key cfg names, by default its local one.
 func Dial(ctx context.Context, cfg *config.Master) (*Client, error) {
 	credentials, err := pki.OperatorTLS(cfg.OperatorPath())
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) && cfg.Clustered() {
+		return nil, fmt.Errorf("%w; that file is written once the cluster has had a leader, and the master's log says what it waits for", err)
+	} else if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w\nThe settings were sought in %s. Start the master, or name its folder with -c; on a minion, use 'natron-minion call'", err, cfg.Dir)
 	} else if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -74,6 +75,9 @@ func Start(o Options) (*Embedded, error) {
 	}
 	if err != nil {
 		b.Close()
+		if strings.HasPrefix(err.Error(), "Error listening") { // The server gives only text.
+			err = fmt.Errorf("%w; if another program has the port, such as Salt's master, stop it or set ret_port (for a cluster's routes, cluster_pool_port)", err)
+		}
 		return nil, fmt.Errorf("starting the broker: %w", err)
 	}
 	return b, nil
