@@ -31,6 +31,7 @@ type jobView struct {
 	id, function string
 	matched      int
 	queued       int
+	unreached    int
 	summary      output.Summary
 	held         []value.Entry     // With static, the answers so far.
 	streamed     map[string][]byte // By minion, the output that has been shown.
@@ -68,6 +69,8 @@ func (v *jobView) observe(e client.Event) {
 	default:
 		if e.Kind == client.Queued {
 			v.queued++
+		} else if e.Kind == client.Offline || e.Kind == client.Lost {
+			v.unreached++
 		}
 		v.summary.Missing(e.Minion, e.Kind.String(), e.Reason)
 		v.show(e.Minion, wire.Absence(e.Kind, e.Reason), true)
@@ -148,6 +151,9 @@ func (v *jobView) finish(jobErr error, interrupted bool) error {
 		return noMatch(v.target)
 	case v.queued > 0:
 		return cli.Failf(cli.ExitFailure, "job %s is queued for %d of %d minions%s", v.id, v.queued, v.matched, advice)
+	case v.unreached > 0 && v.results.ForPeople():
+		return cli.Failf(cli.ExitFailure, "%d of %d minions did not answer; on such a host, 'natron-minion doctor' looks for the cause\n"+
+			"  To run the job there later: natron run jobs.retry %s", v.unreached, v.matched, v.id)
 	case failed:
 		return cli.Exit(cli.ExitFailure)
 	}
