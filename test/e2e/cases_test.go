@@ -22,6 +22,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/test/built"
 )
 
 func TestCases(t *testing.T) {
@@ -84,7 +85,7 @@ func (w world) compare(transcript string) {
 func (w world) call(words []string) (code int, stdout, stderr string) {
 	ctx, cancel := context.WithTimeout(w.Context(), time.Minute)
 	defer cancel()
-	command := exec.CommandContext(ctx, program("compat/salt-call"), append([]string{"-c", w.top + "/etc", "--local", "--out=json", "--retcode-passthrough"}, words...)...)
+	command := exec.CommandContext(ctx, built.Program("compat/salt-call"), append([]string{"-c", w.top + "/etc", "--local", "--out=json", "--retcode-passthrough"}, words...)...)
 	var out, errs strings.Builder
 	command.Dir, command.Stdout, command.Stderr = w.top+"/home", &out, &errs
 	command.Env = []string{

@@ -16,12 +16,13 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/natron-cm/natron/internal/call/calltest"
+	"github.com/natron-cm/natron/test/built"
 )
 
 // shell prepares a script that has the built programs on its PATH.
 func shell(t *testing.T, dir, script string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), "sh", "-ec", script)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "PATH="+program(".")+":"+os.Getenv("PATH"), "AWS_EC2_METADATA_DISABLED=true")
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "PATH="+built.Program(".")+":"+os.Getenv("PATH"), "AWS_EC2_METADATA_DISABLED=true")
 	return cmd
 }
 

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/natron-cm/natron/internal/call/calltest"
+	"github.com/natron-cm/natron/test/built"
 )
 
 func replacing(pattern, with string) func(string) string {
@@ -67,7 +68,7 @@ func TestUTF16WithoutAMarkIsNamed(t *testing.T) {
 		files := map[string]string{"minion": "id: a\nroot_dir: " + dir, "salt/a.sls": "{% import 'map.jinja' as map %}"}
 		files[file] = "a\x00:\x00 \x00b\x00\n\x00"
 		calltest.WriteFiles(t, dir, files)
-		call := exec.Command(program("compat/salt-call"), append([]string{"--local", "-c", ".", "--file-root=salt", "--pillar-root=pillar"}, strings.Fields(command)...)...)
+		call := exec.Command(built.Program("compat/salt-call"), append([]string{"--local", "-c", ".", "--file-root=salt", "--pillar-root=pillar"}, strings.Fields(command)...)...)
 		call.Dir = dir
 		if said, _ := call.CombinedOutput(); !strings.Contains(string(said), "UTF-16") || !strings.Contains(string(said), filepath.Base(file)) {
 			t.Errorf("%s: %s", file, said)

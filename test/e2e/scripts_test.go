@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/natron-cm/natron/test/built"
 )
 
 func TestScripts(t *testing.T) {
@@ -29,7 +31,7 @@ func scriptParams() testscript.Params {
 				return err
 			}
 			env.Setenv("PORT", strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
-			env.Setenv("PATH", program(".")+":"+program("compat")+":"+env.Getenv("PATH"))
+			env.Setenv("PATH", built.Program(".")+":"+built.Program("compat")+":"+env.Getenv("PATH"))
 			env.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 			return listener.Close()
 		},

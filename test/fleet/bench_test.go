@@ -9,8 +9,8 @@ import (
 )
 
 // anonymousMiB is a process's resident memory, less its program's pages.
-func (p *process) anonymousMiB() float64 {
-	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", p.cmd.Process.Pid))
+func (p *daemon) anonymousMiB() float64 {
+	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", p.Cmd.Process.Pid))
 	must(p.t, err)
 	var size, resident, shared int
 	_, err = fmt.Sscan(string(data), &size, &resident, &shared)

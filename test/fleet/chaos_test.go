@@ -15,6 +15,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/client"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/test/process"
 	"github.com/natron-cm/natron/transport/wire"
 )
 
@@ -51,7 +52,7 @@ func TestNoJobIsLostOrRunsTwiceWhateverDies(t *testing.T) {
 	stream.Go(func() { jobs = streamJobs(ctx, f, ids, rand.New(rand.NewPCG(uint64(seed), 1))) })
 	random := rand.New(rand.NewPCG(uint64(seed), 2))
 	for fault := range faults {
-		eventually(t, "half the fleet is up", func() bool {
+		process.Eventually(t, "half the fleet is up", func() bool {
 			up, err := f.operator.Run(ctx, request("manage.up"))
 			names, _ := value.Sequence(up.Value)
 			return err == nil && len(names) >= len(ids)/2
@@ -59,11 +60,11 @@ func TestNoJobIsLostOrRunsTwiceWhateverDies(t *testing.T) {
 		time.Sleep(time.Duration(random.IntN(400+4*len(ids))) * time.Millisecond)
 		switch fault % 3 {
 		case 0:
-			f.master.kill()
+			f.master.Kill()
 			f.master.start()
 		case 1:
 			for _, i := range random.Perm(len(ids))[:2+len(ids)/10] {
-				f.minions[ids[i]].kill()
+				f.minions[ids[i]].Kill()
 				f.minions[ids[i]].start()
 			}
 		case 2:
@@ -72,12 +73,12 @@ func TestNoJobIsLostOrRunsTwiceWhateverDies(t *testing.T) {
 	}
 	stop()
 	stream.Wait()
-	eventually(t, "the master answers", func() bool { _, err := f.operator.Run(t.Context(), request("manage.up")); return err == nil })
+	process.Eventually(t, "the master answers", func() bool { _, err := f.operator.Run(t.Context(), request("manage.up")); return err == nil })
 	f.awaitUp(ids...)
 
 	fates := map[string]int{}
 	for _, job := range jobs {
-		eventually(t, "job "+job.id+" has ended everywhere", func() bool {
+		process.Eventually(t, "job "+job.id+" has ended everywhere", func() bool {
 			return !slices.ContainsFunc(f.status(job.id).Entries(), func(e value.Entry) bool {
 				return e.Value == "running" || e.Value == "queued" || e.Value == "lost"
 			})

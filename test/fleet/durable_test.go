@@ -16,6 +16,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/client"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/test/process"
 )
 
 // marking is a job that leaves a line in the file "ran" of each host's folder, and then runs a command.
@@ -41,14 +42,14 @@ func queued(job client.Job, length time.Duration) client.Job {
 }
 
 func (f *fleet) restartMaster() {
-	f.master.kill()
+	f.master.Kill()
 	f.resume()
 }
 
 func TestAMinionThatWasOffGetsAQueuedJobOnceAndNeverAnExpiredOne(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, "", "a", "b")
-	f.minions["b"].stop()
+	f.minions["b"].Stop()
 	f.awaitUp("a")
 	got := f.finish(f.start(queued(marking("*", "kept", "echo done"), time.Hour), nil))
 	got.want(t, "a", "done", "b", "queued")
@@ -61,7 +62,7 @@ func TestAMinionThatWasOffGetsAQueuedJobOnceAndNeverAnExpiredOne(t *testing.T) {
 	f.minions["b"].start()
 	f.watch(got["b"].Job).want(t, "a", "done", "b", "done")
 	f.watch(cancelled).want(t, "b", "skipped")
-	f.minions["b"].kill()
+	f.minions["b"].Kill()
 	f.restartMaster()
 	f.minions["b"].start()
 	f.awaitUp("a", "b")
@@ -73,12 +74,10 @@ func TestAMinionThatWasOffGetsAQueuedJobOnceAndNeverAnExpiredOne(t *testing.T) {
 func TestAQueuedJobDoesNotStartOnAHostThatThawsTooLate(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, "", "a")
-	f.minions["a"].signal(syscall.SIGSTOP)
-	_, err := syscall.Wait4(f.minions["a"].cmd.Process.Pid, new(syscall.WaitStatus), syscall.WUNTRACED, nil)
-	must(t, err)
+	f.minions["a"].freeze()
 	id := f.submit(queued(marking("a", "late", "true"), 300*time.Millisecond))
 	time.Sleep(300 * time.Millisecond)
-	f.minions["a"].signal(syscall.SIGCONT)
+	f.minions["a"].Signal(syscall.SIGCONT)
 	f.watch(id).want(t, "a", "offline")
 	f.wantMarks("a", "")
 }
@@ -91,7 +90,7 @@ func TestAQueuedJobGetsPillarAndFilesAsTheyAreAtDeliveryAndItsSecretsAreNotStore
 	f.write("srv/s.sls", "old: test.fail_without_changes")
 	f.exec("a", "pillar.get", "password", "unmask=True").want(t, "a", "from-the-pillar")
 	f.exec("a", "pillar.items", "pillar={plain: from-the-line}").want(t, "a", "{*from-the-line")
-	f.minions["a"].stop()
+	f.minions["a"].Stop()
 	f.awaitUp()
 	id := f.submit(queued(compound("a", "state.apply", "s", "pillar={extra: from-the-argument}"), time.Hour))
 	f.restartMaster()
@@ -104,7 +103,7 @@ func TestAQueuedJobGetsPillarAndFilesAsTheyAreAtDeliveryAndItsSecretsAreNotStore
 	if listed := f.run("jobs.list_jobs", "search_function=state.*", "last=1"); !strings.Contains(listed, "['s', {'pillar': '********', '__kwarg__': True}]") {
 		t.Errorf("listed: %s", listed)
 	}
-	f.master.stop()
+	f.master.Stop()
 	for _, folder := range []string{f.path("master", "var", "cache"), f.path("hosts", "a", "var", "cache")} {
 		must(t, filepath.WalkDir(folder, func(path string, _ fs.DirEntry, err error) error {
 			if data, _ := os.ReadFile(path); bytes.Contains(data, []byte("from-the-")) {
@@ -128,7 +127,7 @@ func (f *fleet) retry(id string) string {
 func TestDeletingAKeyDropsItsQueuedJobs(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, "", "a")
-	f.minions["a"].stop()
+	f.minions["a"].Stop()
 	f.awaitUp()
 	id := f.submit(queued(marking("a", "queued", "true"), time.Hour))
 	f.run("key.delete", "a")
@@ -141,13 +140,13 @@ func TestAResultWaitsOnTheMinionsDiskForTheMaster(t *testing.T) {
 	g := f.gate()
 	id := f.submit(compound("a", "cmd.run", g.command()))
 	g.awaitEntry()
-	f.master.kill()
+	f.master.Kill()
 	g.open()
-	eventually(t, "the result is spooled", func() bool {
+	process.Eventually(t, "the result is spooled", func() bool {
 		data, _ := os.ReadFile(filepath.Join(f.config("a").CacheDir, "spool", "0"))
 		return bytes.Contains(data, []byte("through"))
 	})
-	f.minions["a"].kill()
+	f.minions["a"].Kill()
 	f.minions["a"].start()
 	f.resume()
 	f.watch(id).want(t, "a", "through")
@@ -160,7 +159,7 @@ func TestAResultWaitsOnTheMinionsDiskForTheMaster(t *testing.T) {
 func TestRetryRunsOnlyWhereAJobFailedOrWasMissed(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, "", "good", "bad", "off")
-	f.minions["off"].stop()
+	f.minions["off"].Stop()
 	f.awaitUp("good", "bad")
 	f.write("hosts/bad/broken", "")
 	got := f.finish(f.start(marking("*", "x", "test ! -e broken"), nil))
@@ -194,7 +193,7 @@ func TestKillingAJobEndsItsWholeProcessTree(t *testing.T) {
 	f.exec("a", "saltutil.find_job", id).want(t, "a", "{*'fun': 'cmd.run'")
 	f.exec("a", "saltutil.kill_job", id).want(t, "a", "Signal 9 sent to job "+id)
 	f.watch(id).want(t, "a", "killed")
-	eventually(t, "the grandchild is gone", func() bool { return len(closed) > 0 })
+	process.Eventually(t, "the grandchild is gone", func() bool { return len(closed) > 0 })
 	if result, _ := f.operator.Run(t.Context(), request("jobs.lookup_jid", "20000101000000000000")); result.Retcode == 0 || !strings.Contains(value.Str(result.Value), "unknown") {
 		t.Errorf("an unknown job: %v", result)
 	}
@@ -207,10 +206,10 @@ func TestAMinionRestartsItselfFromAStateRunAndStillReports(t *testing.T) {
 	f.write("srv/restart.sls", fmt.Sprintf("restart: {cmd.run: [name: 'kill $PPID']}\nafterwards: {cmd.run: [name: '%s']}", g.command()))
 	wait := f.start(compound("a", "state.apply", "restart"), nil)
 	g.awaitEntry()
-	eventually(t, "it drains", func() bool { return strings.Contains(f.minions["a"].log(), "stopping once") })
+	process.Eventually(t, "it drains", func() bool { return strings.Contains(f.minions["a"].Log(), "stopping once") })
 	f.exec("a", "test.ping").want(t, "a", "offline")
 	next := f.submit(queued(marking("a", "next", "echo done"), time.Hour))
-	old := f.minions["a"].cmd
+	old := f.minions["a"].Cmd
 	f.minions["a"].start() // As an init script that does not wait would.
 	g.open()
 	f.finish(wait).want(t, "a", "{*'stdout': 'through'")
@@ -228,7 +227,7 @@ func TestAJobThatOutlastsTheDrainIsInterrupted(t *testing.T) {
 	g := f.gate()
 	wait := f.start(compound("a", "cmd.run", g.command()), nil)
 	g.awaitEntry()
-	f.minions["a"].stop()
+	f.minions["a"].Stop()
 	f.finish(wait).want(t, "a", "interrupted")
 }
 
@@ -238,15 +237,15 @@ func TestAMasterThatIsStoppingFinishesItsJobsAndTakesNoMore(t *testing.T) {
 	g := f.gate()
 	wait := f.start(compound("a", "cmd.run", g.command()), nil)
 	g.awaitEntry()
-	f.master.signal(syscall.SIGTERM)
-	eventually(t, "jobs are refused", func() bool {
+	f.master.Signal(syscall.SIGTERM)
+	process.Eventually(t, "jobs are refused", func() bool {
 		_, err := f.operator.Submit(t.Context(), compound("a", "test.ping"))
 		return err != nil && strings.Contains(err.Error(), "stopping")
 	})
 	g.open()
 	f.finish(wait).want(t, "a", "through")
-	must(t, f.master.cmd.Wait())
-	f.master.cmd = nil
+	must(t, f.master.Cmd.Wait())
+	f.master.Cmd = nil
 }
 
 func TestAFullDiskRefusesNewJobsAndLosesNoResult(t *testing.T) {
@@ -257,7 +256,7 @@ func TestAFullDiskRefusesNewJobsAndLosesNoResult(t *testing.T) {
 	}
 	t.Cleanup(func() { must(t, exec.Command("umount", disk).Run()) })
 	f := startMaster(t, "auto_accept: true")
-	f.master.stop()
+	f.master.Stop()
 	store := f.path("master", "var", "cache", "salt", "master", "store")
 	must(t, os.RemoveAll(store))
 	must(t, os.Symlink(disk, store))
@@ -275,7 +274,7 @@ func TestAFullDiskRefusesNewJobsAndLosesNoResult(t *testing.T) {
 		t.Errorf("a new job: %v", err)
 	}
 	g.open()
-	eventually(t, "the result is turned away", func() bool { return strings.Contains(f.master.log(), "results cannot be stored") })
+	process.Eventually(t, "the result is turned away", func() bool { return strings.Contains(f.master.Log(), "results cannot be stored") })
 	must(t, os.Remove(filepath.Join(disk, "filler")))
 	f.finish(f.start(marking("a", "after", "echo done"), nil)).want(t, "a", "done")
 	f.watch(id).want(t, "a", "through*50000")
@@ -298,27 +297,27 @@ func TestAGigabyteOfOutputIsCutOffAndOthersAreUnaffected(t *testing.T) {
 func TestTheHistoryIsBoundedButAQueuedJobOutlivesIt(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, "keep_jobs_size: 1", "a", "b")
-	f.minions["b"].stop()
+	f.minions["b"].Stop()
 	f.awaitUp("a")
 	first, waiting := f.exec("a", "test.ping")["a"].Job, f.submit(queued(marking("b", "kept", "echo done"), time.Hour))
 	for range 5 {
 		f.exec("a", "cmd.run", "seq 50000")
 	}
-	f.master.stop()
+	f.master.Stop()
 	f.resume()
 	if listed := f.run("jobs.list_jobs"); strings.Contains(listed, first) || !strings.Contains(listed, "seq 50000") {
 		t.Errorf("listed: %s", listed)
 	}
 	f.awaitStatus(waiting, "{'b': 'queued'}")
 	f.minions["b"].start()
-	eventually(t, "the job runs", func() bool { return len(f.marks("b")) == 1 })
+	process.Eventually(t, "the job runs", func() bool { return len(f.marks("b")) == 1 })
 }
 
 func TestOldJobsLeaveTheHistory(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, "keep_jobs_seconds: 1", "a")
 	f.exec("a", "test.ping").want(t, "a", "True")
-	eventually(t, "the history is empty", func() bool { return f.run("jobs.list_jobs") == "{}" })
+	process.Eventually(t, "the history is empty", func() bool { return f.run("jobs.list_jobs") == "{}" })
 }
 
 func TestACommandsOutputIsReportedAsItComes(t *testing.T) {

@@ -28,7 +28,7 @@ func startPlaced(t *testing.T, settings string) *fleet {
 	if !strings.Contains(settings, "pillar_roots") {
 		settings += "\npillar_roots: {" + strings.Join(pillars, ", ") + "}"
 	}
-	f.master = newProcess(t, "master", f.path("master"), fmt.Sprintf(
+	f.master = newDaemon(t, "master", f.path("master"), fmt.Sprintf(
 		"%sautosign_policy: yes.sh\nexternal_nodes: enc.sh\nfile_roots: {%s}\n%s\n",
 		f.broker(), strings.Join(files, ", "), strings.ReplaceAll(settings, "$DIR", f.dir)))
 	f.script("yes.sh", "exit 0")

@@ -14,6 +14,7 @@ import (
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/client"
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/test/process"
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/wire"
 )
@@ -24,7 +25,7 @@ func (f *fleet) listen(pattern string) func() (string, *value.Map) {
 	must(f.t, err)
 	return func() (string, *value.Map) {
 		f.t.Helper()
-		ctx, cancel := context.WithTimeout(f.t.Context(), patience)
+		ctx, cancel := context.WithTimeout(f.t.Context(), process.Patience)
 		defer cancel()
 		tag, data, err := listener.Next(ctx)
 		must(f.t, err)
@@ -34,7 +35,7 @@ func (f *fleet) listen(pattern string) func() (string, *value.Map) {
 
 func (f *fleet) holds(name, want string) {
 	f.t.Helper()
-	eventually(f.t, name+" holds "+want, func() bool {
+	process.Eventually(f.t, name+" holds "+want, func() bool {
 		data, _ := os.ReadFile(f.path(name))
 		return string(data) == want
 	})
@@ -99,7 +100,7 @@ func TestTheReactorTakesEventDataAsValues(t *testing.T) {
 	}
 	f.holds("noted", text+"\n")
 	f.holds("deployed", text+"\n")
-	if exists(f.path("injected")) || !strings.Contains(f.master.log(), "broken.sls:3") {
+	if exists(f.path("injected")) || !strings.Contains(f.master.Log(), "broken.sls:3") {
 		t.Error("the data was read as YAML, or the broken file's line is not logged")
 	}
 }
@@ -115,7 +116,7 @@ func TestAFloodOfEventsIsCutOffAndSparesTheOthers(t *testing.T) {
 	f.exec("web2", "event.send", "calm").want(t, "web2", "True")
 	f.holds("calm", "web2\n")
 	refused := strings.Count(describe(f.finish(flood)["web1"]), "minion_event_rate")
-	if refused < 800 || refused > 955 || strings.Count(f.master.log(), "flooding") != 1 {
+	if refused < 800 || refused > 955 || strings.Count(f.master.Log(), "flooding") != 1 {
 		t.Errorf("%d of 1000 events were refused, with a burst of 50", refused)
 	}
 	f.exec("*", "test.ping").want(t, "web1", "True", "web2", "True")
@@ -129,7 +130,7 @@ func TestTheMineKeepsToAllowTgtAndToKeys(t *testing.T) {
 	f.write("pillar/lb.sls", "backends: {{ salt['mine.get']('*', 'who') }}\nkey: {{ salt.saltutil.runner('mine.get', tgt='web1', fun='private').get('web1') }}")
 	f.join("web1", "mine_functions:\n  private: {mine_function: test.echo, text: \"a\\nb: c\", allow_tgt: 'role:lb', allow_tgt_type: grain}")
 	f.join("lb1", "")
-	eventually(t, "the mine is filled", func() bool { return f.run("mine.get", "*", "who") == "{'web1': 'web'}" })
+	process.Eventually(t, "the mine is filled", func() bool { return f.run("mine.get", "*", "who") == "{'web1': 'web'}" })
 	f.exec("*", "mine.get", "web*", "private").want(t, "lb1", `{'web1': 'a\nb: c'}`, "web1", "{}")
 	f.exec("*", "mine.get", "*", "who,none", "exclude_minion=True").want(t, "lb1", "{'who': {'web1': 'web'}}", "web1", "{'who': {}}")
 	f.exec("lb1", "mine.get", "I@tier:front", "who", "compound").want(t, "lb1", "{'web1': 'web'}")
@@ -141,8 +142,8 @@ func TestTheMineKeepsToAllowTgtAndToKeys(t *testing.T) {
 	f.write("srv/use.sls", "a:\n  test.nop:\n    - name: {{ salt['mine.get']('web1', 'private').web1 }}")
 	wantAt(t, f.exec("lb1", "state.show_sls", "use")["lb1"].Result.Value, "a:test:0:name", "a\nb: c")
 
-	f.minions["web1"].stop()
-	f.master.stop()
+	f.minions["web1"].Stop()
+	f.master.Stop()
 	f.resume()
 	if got := f.run("mine.get", "*", "who"); got != "{'web1': 'web'}" {
 		t.Errorf("after a restart the mine holds %s", got)
@@ -213,7 +214,7 @@ func orchestrate(t *testing.T, operator *client.Client, words ...string) (steps 
 func TestAnOrchestrationCommandsTheFleetInOrder(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, "", "db1", "web1", "web2")
-	f.minions["web2"].stop()
+	f.minions["web2"].Stop()
 	f.awaitUp("db1", "web1")
 	f.write("srv/schema.sls", f.path("schema")+": {file.managed: [contents: 'v{{ pillar.version }}']}")
 	f.write("srv/again.sls", "state.orchestrate: {salt.runner: [mods: again]}")
@@ -295,8 +296,8 @@ func TestAScheduledJobIsDrained(t *testing.T) {
 	g, returned := f.gate(), f.listen("salt/job/*/ret/web1")
 	f.join("web1", "schedule: {slow: {function: cmd.run, args: ['"+g.command()+"'], days: 1, run_on_start: True}}")
 	g.awaitEntry()
-	f.minions["web1"].signal(syscall.SIGTERM)
-	eventually(t, "it drains", func() bool { return strings.Contains(f.minions["web1"].log(), "once the running jobs") })
+	f.minions["web1"].Signal(syscall.SIGTERM)
+	process.Eventually(t, "it drains", func() bool { return strings.Contains(f.minions["web1"].Log(), "once the running jobs") })
 	g.open()
 	_, data := returned()
 	wantAt(t, data, "return", "through")

@@ -17,6 +17,7 @@ import (
 	"github.com/natron-cm/natron/master/cluster"
 	"github.com/natron-cm/natron/master/keys"
 	"github.com/natron-cm/natron/test/natstest"
+	"github.com/natron-cm/natron/test/process"
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/external"
 )
@@ -41,7 +42,7 @@ func (f *fleet) settings() *config.Master {
 
 func (f *fleet) awaitPing(id string) {
 	f.t.Helper()
-	eventually(f.t, id+" answers", func() bool {
+	process.Eventually(f.t, id+" answers", func() bool {
 		got, err := f.start(compound(id, "test.ping"), nil)()
 		return err == nil && describe(got[id]) == "True"
 	})
@@ -51,7 +52,7 @@ func TestAJobOutlastsTheDeathOfTheExternalServerAndOfTheMaster(t *testing.T) {
 	t.Parallel()
 	for name, fault := range map[string]func(*fleet, gate){
 		"server": func(f *fleet, g gate) { f.server.Kill(); g.open(); f.server.Start() },
-		"master": func(f *fleet, g gate) { f.master.kill(); g.open(); f.resume() },
+		"master": func(f *fleet, g gate) { f.master.Kill(); g.open(); f.resume() },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -74,7 +75,7 @@ func TestAnExternalServerThatIsReconfiguredBadlyGetsNoClients(t *testing.T) {
 	f.server.Kill()
 	f.server.Edit(external.AccountsFile, "NATRON_FLEET {", `NATRON_FLEET { exports: [{stream: "to.>"}],`)
 	f.server.Start()
-	eventually(t, "the master says why", func() bool { return strings.Contains(f.master.log(), "has exports, imports or mappings") })
+	process.Eventually(t, "the master says why", func() bool { return strings.Contains(f.master.Log(), "has exports, imports or mappings") })
 	if _, err := f.dialAsA(f.credentials("a")); err == nil {
 		t.Error("a minion got in")
 	}
@@ -88,7 +89,7 @@ func TestAMasterMovesToAnExternalServerAndBackWithItsKeysAndHistory(t *testing.T
 	server := f.server
 	configure := func(s *natstest.Server, dir string) {
 		f.server = s
-		f.master = newProcess(t, "master", f.path(dir), f.broker()) // Both brokers get the same port.
+		f.master = newDaemon(t, "master", f.path(dir), f.broker()) // Both brokers get the same port.
 	}
 	configure(nil, "master")
 	f.resume()
@@ -100,7 +101,7 @@ func TestAMasterMovesToAnExternalServerAndBackWithItsKeysAndHistory(t *testing.T
 	f.watch(before)
 
 	server.Provide(f.settings().PKIDir) // While it runs.
-	f.master.stop()
+	f.master.Stop()
 	server.Start()
 	configure(server, "master")
 	f.resume()
@@ -113,7 +114,7 @@ func TestAMasterMovesToAnExternalServerAndBackWithItsKeysAndHistory(t *testing.T
 
 	var archive bytes.Buffer
 	must(t, backup.Write(t.Context(), f.settings(), &archive))
-	f.master.stop()
+	f.master.Stop()
 	server.Kill()
 	configure(nil, "restored")
 	must(t, backup.Restore(f.settings(), &archive))
@@ -125,14 +126,14 @@ func TestAMasterMovesToAnExternalServerAndBackWithItsKeysAndHistory(t *testing.T
 
 func TestTwoMastersOnThreeExternalServers(t *testing.T) {
 	t.Parallel()
-	f := &fleet{t: t, dir: t.TempDir(), minions: map[string]*process{}}
+	f := &fleet{t: t, dir: t.TempDir(), minions: map[string]*daemon{}}
 	servers := natstest.NewCluster(t, 3)
 	all := fmt.Sprintf("['%s', '%s', '%s']", servers[0].Address(), servers[1].Address(), servers[2].Address())
 	f.write("srv/motd.sls", "{{ grains.home }}/motd: {file.managed: [contents_pillar: word]}")
 	f.write("pillar/top.sls", "base: {'*': [word]}")
 	f.write("pillar/word.sls", "word: for-{{ grains.id }}")
-	member := func(name string) *process {
-		return newProcess(t, "master", f.path(name), fmt.Sprintf("cluster_member: %s\nnats_servers: %s\nautosign: [a, b, c]\nfile_roots: {base: [%s]}\npillar_roots: {base: [%s]}\n",
+	member := func(name string) *daemon {
+		return newDaemon(t, "master", f.path(name), fmt.Sprintf("cluster_member: %s\nnats_servers: %s\nautosign: [a, b, c]\nfile_roots: {base: [%s]}\npillar_roots: {base: [%s]}\n",
 			name, all, f.path("srv"), f.path("pillar")))
 	}
 	second := member("m2")
@@ -150,7 +151,7 @@ func TestTwoMastersOnThreeExternalServers(t *testing.T) {
 	f.resume()
 	second.start()
 	for i, id := range []string{"a", "b", "c"} { // Each starts at a server of its own.
-		f.minions[id] = newProcess(t, "minion", f.path("hosts", id), fmt.Sprintf("id: %s\nmaster: ['%s', '%s']\nmaster_type: failover\ngrains: {home: '%s'}\n",
+		f.minions[id] = newDaemon(t, "minion", f.path("hosts", id), fmt.Sprintf("id: %s\nmaster: ['%s', '%s']\nmaster_type: failover\ngrains: {home: '%s'}\n",
 			id, servers[i].Address(), servers[(i+1)%3].Address(), f.path("hosts", id))).start()
 	}
 	f.awaitUp("a", "b", "c")
@@ -160,7 +161,7 @@ func TestTwoMastersOnThreeExternalServers(t *testing.T) {
 	}
 
 	credentials := f.credentials("c")
-	f.minions["c"].stop()
+	f.minions["c"].Stop()
 	var conns []*transport.Conn
 	for _, s := range servers {
 		conn, err := transport.Dial(t.Context(), transport.Client{
@@ -171,16 +172,16 @@ func TestTwoMastersOnThreeExternalServers(t *testing.T) {
 	}
 	f.run("key.delete", "c")
 	for i, conn := range conns {
-		eventually(t, "c is cut off at "+servers[i].Address(), func() bool { return closed(conn.Done()) })
+		process.Eventually(t, "c is cut off at "+servers[i].Address(), func() bool { return closed(conn.Done()) })
 		conn.Close()
 	}
 
 	// The leader and a server are lost at once, in mid-job.
-	eventually(t, "the second master follows", func() bool { return strings.Contains(second.log(), "follows another") })
+	process.Eventually(t, "the second master follows", func() bool { return strings.Contains(second.Log(), "follows another") })
 	g := f.gate()
 	id := f.submit(compound("a", "cmd.run", g.command()))
 	g.awaitEntry()
-	f.master.kill()
+	f.master.Kill()
 	servers[0].Kill()
 	g.open()
 	f.master = second

@@ -92,7 +92,7 @@ func TestALocalFileClientUsesItsOwnRootsWithAMasterOrWithout(t *testing.T) {
 	f.minion("a", "a").start()
 	f.awaitUp("a")
 	f.exec("a", "state.apply", "one").want(t, "a", "{*own-state")
-	f.master.stop()
+	f.master.Stop()
 	if got, err := f.call("a", "state.apply", "one"); err != nil || !strings.Contains(value.Str(got.Value), "own-state") {
 		t.Errorf("natron call: %s, %v", value.Str(got.Value), err)
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/minion"
 	"github.com/natron-cm/natron/test/natstest"
+	"github.com/natron-cm/natron/test/process"
 )
 
 // fleet is a master with its roots in srv/ and pillar/, and its minions.
@@ -27,14 +28,14 @@ type fleet struct {
 	t        testing.TB
 	dir      string
 	port     int
-	master   *process
-	minions  map[string]*process
+	master   *daemon
+	minions  map[string]*daemon
 	operator *client.Client
 	server   *natstest.Server // Nil if the broker is embedded.
 }
 
 func newFleet(t testing.TB) *fleet {
-	f := &fleet{t: t, dir: t.TempDir(), port: natstest.FreePort(), minions: map[string]*process{}}
+	f := &fleet{t: t, dir: t.TempDir(), port: process.FreePort(), minions: map[string]*daemon{}}
 	if natstest.Wanted(t) {
 		f.server = natstest.New(t)
 		f.port, f.server.Dir = f.server.Port, f.path("nats") // Where tests look for secrets.
@@ -53,7 +54,7 @@ func (f *fleet) broker() string {
 
 func startMaster(t testing.TB, settings string) *fleet {
 	f := newFleet(t)
-	f.master = newProcess(t, "master", f.path("master"), fmt.Sprintf(
+	f.master = newDaemon(t, "master", f.path("master"), fmt.Sprintf(
 		"%sfile_roots: {base: [%s]}\npillar_roots: {base: [%s]}\n%s\n",
 		f.broker(), f.path("srv"), f.path("pillar"), settings))
 	f.resume()
@@ -84,7 +85,7 @@ func (f *fleet) resume() {
 
 func (f *fleet) connect(cfg *config.Master) {
 	var err error
-	eventually(f.t, "the master answers", func() bool {
+	process.Eventually(f.t, "the master answers", func() bool {
 		f.operator, err = client.Dial(f.t.Context(), cfg)
 		return err == nil
 	})
@@ -92,8 +93,8 @@ func (f *fleet) connect(cfg *config.Master) {
 }
 
 // minion sets up a host in a folder of the given name.
-func (f *fleet) minion(folder, id string) *process {
-	f.minions[folder] = newProcess(f.t, "minion", f.path("hosts", folder), fmt.Sprintf(
+func (f *fleet) minion(folder, id string) *daemon {
+	f.minions[folder] = newDaemon(f.t, "minion", f.path("hosts", folder), fmt.Sprintf(
 		"id: '%s'\nmaster: 127.0.0.1\nmaster_port: %d\nacceptance_wait_time: 1\ngrains: {role: '%s', home: '%s'}\n",
 		id, f.port, strings.TrimRight(id, "0123456789"), f.path("hosts", folder)))
 	return f.minions[folder]
@@ -112,7 +113,7 @@ func (f *fleet) write(name, text string) { write(f.t, f.path(name), text) }
 func (f *fleet) awaitUp(ids ...string) {
 	f.t.Helper()
 	want := value.Repr(value.ListOf(slices.Sorted(slices.Values(ids))))
-	eventually(f.t, want+" are up", func() bool { return f.run("manage.up") == want })
+	process.Eventually(f.t, want+" are up", func() bool { return f.run("manage.up") == want })
 }
 
 func request(words ...string) call.Request {
@@ -144,7 +145,7 @@ func (f *fleet) start(job client.Job, progressed func(client.Event)) func() (end
 	var err error
 	go func() {
 		defer close(done)
-		ctx, cancel := context.WithTimeout(f.t.Context(), patience)
+		ctx, cancel := context.WithTimeout(f.t.Context(), process.Patience)
 		defer cancel()
 		err = f.operator.Exec(ctx, job, func(event client.Event) {
 			switch _, again := got[event.Minion]; {
@@ -229,7 +230,7 @@ func (g gate) command() string {
 }
 
 func (g gate) awaitEntry() {
-	eventually(g.t, "the command starts", func() bool { return exists(g.path + ".entered") })
+	process.Eventually(g.t, "the command starts", func() bool { return exists(g.path + ".entered") })
 }
 func (g gate) open() { must(g.t, os.Remove(g.path)) }
 
@@ -249,7 +250,7 @@ func (f *fleet) submit(job client.Job) string {
 // watch waits for a job's end on every minion.
 func (f *fleet) watch(id string) ends {
 	f.t.Helper()
-	ctx, cancel := context.WithTimeout(f.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(f.t.Context(), process.Patience)
 	defer cancel()
 	got := ends{}
 	must(f.t, f.operator.Attach(ctx, id, true, func(event client.Event) {
@@ -271,5 +272,5 @@ func (f *fleet) status(id string) *value.Map {
 
 func (f *fleet) awaitStatus(id, want string) {
 	f.t.Helper()
-	eventually(f.t, "the job is "+want, func() bool { return value.Repr(f.status(id)) == want })
+	process.Eventually(f.t, "the job is "+want, func() bool { return value.Repr(f.status(id)) == want })
 }

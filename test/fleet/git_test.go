@@ -70,7 +70,7 @@ func TestBranchesAreEnvironmentsAndTheLastGoodCommitIsServed(t *testing.T) {
 	}
 
 	must(t, os.Rename(r.dir, r.dir+".gone"))
-	f.master.stop()
+	f.master.Stop()
 	f.resume()
 	f.awaitUp("a")
 	f.exec("a", "cp.get_file_str", "salt://word").want(t, "a", "two")

@@ -22,6 +22,7 @@ import (
 	"github.com/natron-cm/natron/master/keys"
 	"github.com/natron-cm/natron/master/trust"
 	"github.com/natron-cm/natron/minion/enrol"
+	"github.com/natron-cm/natron/test/process"
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/wire"
 )
@@ -62,7 +63,7 @@ func wantViolation(t *testing.T, nc *nats.Conn, subject string) {
 }
 
 func ask[Request, Reply any](t *testing.T, conn *transport.Conn, verb wire.Verb[Request, Reply], request Request) (Reply, error) {
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), process.Patience)
 	defer cancel()
 	return transport.Ask(ctx, conn, transport.Master(), verb, request)
 }
@@ -130,7 +131,7 @@ func TestAResultCountsOnlyFromWhereTheJobWasSent(t *testing.T) {
 	g := f.gate()
 	wait := f.start(compound("b", "cmd.run", g.command()), nil)
 	g.awaitEntry()
-	_, id, _ := strings.Cut(f.minions["b"].log(), "job=")
+	_, id, _ := strings.Cut(f.minions["b"].Log(), "job=")
 	_, err = ask(t, conn, wire.Return, wire.Result{Job: id[:20], Answer: wire.Failure(errors.New("forged"))})
 	must(t, err)
 	if _, err := ask(t, conn, wire.WatchJob, wire.Watch{Job: id[:20]}); err == nil {
@@ -163,7 +164,7 @@ func TestAProtocolMismatchIsAnsweredInWordsAndOnlyToTheSender(t *testing.T) {
 	subject := self.From(self.Session + ".hello")
 	must(t, nc.Publish(subject, []byte("short")))
 	must(t, nc.PublishRequest(subject, transport.Minion("b").To("inbox"), []byte{200, 199, 0, 0, 0, 0, 0, 0, 0, 0, 1}))
-	answer, err := answers.NextMsg(patience)
+	answer, err := answers.NextMsg(process.Patience)
 	if must(t, err); !bytes.Contains(answer.Data, []byte("minion a needs 199 or later; upgrade the master")) {
 		t.Errorf("got %q", answer.Data)
 	}
@@ -171,7 +172,7 @@ func TestAProtocolMismatchIsAnsweredInWordsAndOnlyToTheSender(t *testing.T) {
 }
 
 func (f *fleet) awaitKey(state keys.State) {
-	eventually(f.t, fmt.Sprint("a key is ", state), func() bool {
+	process.Eventually(f.t, fmt.Sprint("a key is ", state), func() bool {
 		result, err := f.operator.Run(f.t.Context(), request("key.show", "*"))
 		must(f.t, err)
 		listing, err := trust.ReadAnswer[trust.Listing](result.Value)
@@ -221,7 +222,7 @@ func TestADeletedKeyGetsNothingEvenWhenItsNameIsAcceptedAgain(t *testing.T) {
 	f.finish(wait).want(t, "a", "interrupted")
 	g.open()
 	f.awaitKey(keys.Pending) // The daemon asks again.
-	old.stop()
+	old.Stop()
 	f.run("key.delete", "a")
 	f.minion("new", "a").start()
 	f.awaitKey(keys.Pending)
@@ -241,10 +242,10 @@ func TestADeletedKeyGetsNothingEvenWhenItsNameIsAcceptedAgain(t *testing.T) {
 func TestAMinionRefusesAMasterWithAnotherCA(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, "", "a")
-	f.master.stop()
+	f.master.Stop()
 	must(t, os.RemoveAll(f.path("master/etc/salt/pki")))
 	f.resume()
-	eventually(t, "the minion says why it stays away", func() bool { return strings.Contains(f.minions["a"].log(), "another CA") })
+	process.Eventually(t, "the minion says why it stays away", func() bool { return strings.Contains(f.minions["a"].Log(), "another CA") })
 	f.wantNothingFor("a")
 	f.exec("*", "test.ping").want(t)
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/client"
 	"github.com/natron-cm/natron/internal/version"
+	"github.com/natron-cm/natron/test/process"
 )
 
 func TestEachKindOfTargetIsResolvedOnTheMaster(t *testing.T) {
@@ -48,8 +49,8 @@ func TestEachKindOfTargetIsResolvedOnTheMaster(t *testing.T) {
 func TestAnOfflineMinionIsReportedAtOnce(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, "", "a", "b")
-	f.minions["b"].kill()
-	eventually(t, "b is down", func() bool { return f.run("manage.status") == "{'up': ['a'], 'down': ['b']}" })
+	f.minions["b"].Kill()
+	process.Eventually(t, "b is down", func() bool { return f.run("manage.status") == "{'up': ['a'], 'down': ['b']}" })
 	f.exec("*", "test.ping").want(t, "a", "True", "b", "offline")
 	f.minions["b"].start()
 	f.awaitUp("a", "b")
@@ -76,7 +77,7 @@ func TestAMinionThatDiesInMidJobIsLostUntilItSaysThatItWasInterrupted(t *testing
 	g := f.gate()
 	wait := f.start(compound("a", "cmd.run", g.command()), nil)
 	g.awaitEntry()
-	f.minions["a"].kill()
+	f.minions["a"].Kill()
 	got := f.finish(wait)
 	got.want(t, "a", "lost")
 	f.minions["a"].start()
@@ -89,10 +90,7 @@ func TestAMinionThatDiesInMidJobIsLostUntilItSaysThatItWasInterrupted(t *testing
 func TestAFrozenMinionIsLostAndDoesNotRunTheJobWhenItThaws(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, "gather_job_timeout: 0.3", "a")
-	f.minions["a"].signal(syscall.SIGSTOP)
-	var status syscall.WaitStatus
-	_, err := syscall.Wait4(f.minions["a"].cmd.Process.Pid, &status, syscall.WUNTRACED, nil)
-	must(t, err)
+	f.minions["a"].freeze()
 	job := compound("a", "cmd.run", "touch "+f.path("ran"))
 	job.Timeout = 100 * time.Millisecond
 	f.finish(f.start(job, nil)).want(t, "a", "lost")
@@ -100,9 +98,9 @@ func TestAFrozenMinionIsLostAndDoesNotRunTheJobWhenItThaws(t *testing.T) {
 	if got := f.run("manage.down"); got != "['a']" {
 		t.Errorf("down: %s", got)
 	}
-	f.minions["a"].signal(syscall.SIGCONT)
+	f.minions["a"].Signal(syscall.SIGCONT)
 	f.awaitUp("a")
-	eventually(t, "the job is refused", func() bool { return strings.Contains(f.minions["a"].log(), "expired") })
+	process.Eventually(t, "the job is refused", func() bool { return strings.Contains(f.minions["a"].Log(), "expired") })
 	if exists(f.path("ran")) {
 		t.Error("the job ran")
 	}
@@ -155,11 +153,11 @@ func TestMinionsComeBackToARestartedMasterWhichKeptTheirGrains(t *testing.T) {
 	f := startFleet(t, "", "a", "b")
 	f.exec("b", "grains.setval", "rack", "r7").want(t, "b", "{'rack': 'r7'}")
 	f.exec("G@rack:r7", "test.ping").want(t, "b", "True")
-	f.minions["b"].stop()
+	f.minions["b"].Stop()
 	g := f.gate()
 	wait := f.start(compound("a", "cmd.run", g.command()), nil)
 	g.awaitEntry()
-	f.master.kill()
+	f.master.Kill()
 	g.open()
 	f.resume()
 	f.finish(wait).want(t, "a", "through")
@@ -175,7 +173,7 @@ func TestAJobGoesOnWhenItsOperatorLeaves(t *testing.T) {
 	g.awaitEntry()
 	f.operator.Close()
 	g.open()
-	eventually(t, "the job ends", func() bool { return exists(f.path("ran")) })
+	process.Eventually(t, "the job ends", func() bool { return exists(f.path("ran")) })
 }
 
 func TestASecondDaemonThatComesAndGoesLeavesTheFirstInService(t *testing.T) {
@@ -183,9 +181,9 @@ func TestASecondDaemonThatComesAndGoesLeavesTheFirstInService(t *testing.T) {
 	f := startFleet(t, "", "a")
 	must(t, os.CopyFS(f.path("hosts", "twin", "etc"), os.DirFS(f.path("hosts", "a", "etc"))))
 	second := f.minion("twin", "a").start()
-	eventually(t, "both have connected", func() bool { return strings.Count(f.master.log(), "a minion has connected") == 2 })
-	second.kill()
-	eventually(t, "the first answers", func() bool {
+	process.Eventually(t, "both have connected", func() bool { return strings.Count(f.master.Log(), "a minion has connected") == 2 })
+	second.Kill()
+	process.Eventually(t, "the first answers", func() bool {
 		job := compound("a", "test.ping")
 		job.Timeout = 100 * time.Millisecond
 		return describe(f.finish(f.start(job, nil))["a"]) == "True"

@@ -157,7 +157,7 @@ func TestALiarGetsNothingThatIsNotItsOwn(t *testing.T) {
 			}
 		})
 		g.awaitEntry()
-		_, logged, _ := strings.Cut(f.minions[id].log(), "job=")
+		_, logged, _ := strings.Cut(f.minions[id].Log(), "job=")
 		l.jobs = append(l.jobs, logged[:20])
 		defer func() {
 			g.open()

@@ -65,7 +65,7 @@ func TestASecretReachesOnlyTheOperatorWhoUnmasksIt(t *testing.T) {
 	if got := f.exec("a", "pillar.items", "unmask=True")["a"]; !got.Result.Unmasked || !strings.Contains(describe(got), secret) {
 		t.Errorf("got %+v", got)
 	}
-	f.minions["a"].stop()
+	f.minions["a"].Stop()
 	for _, dir := range []string{f.master.dir, f.minions["a"].dir} {
 		must(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 			if data, _ := os.ReadFile(path); strings.Contains(string(data), secret) {

@@ -13,12 +13,12 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/host/power"
 	"github.com/natron-cm/natron/master"
 	"github.com/natron-cm/natron/minion"
+	"github.com/natron-cm/natron/test/process"
 )
 
 const roleVariable = "NATRON_TEST_ROLE"
@@ -57,80 +57,37 @@ func runDaemon(role, dir string) error {
 	return minion.Run(power.With(ctx, paperMachine(dir)), cfg, log)
 }
 
-// process is a daemon, which can be started again after it has ended.
-type process struct {
+// daemon is a master or a minion, with its folder.
+type daemon struct {
+	*process.Daemon
 	t         testing.TB
 	role, dir string
-	cmd       *exec.Cmd
 }
 
-func newProcess(t testing.TB, role, dir, settings string) *process {
-	p := &process{t: t, role: role, dir: dir}
+func newDaemon(t testing.TB, role, dir, settings string) *daemon {
 	write(t, filepath.Join(dir, role), "root_dir: "+dir+"\n"+settings)
-	t.Cleanup(func() {
-		p.stop()
-		if t.Failed() {
-			t.Logf("the log of %s:\n%s", dir, p.log())
-		}
-	})
-	return p
+	return &daemon{process.New(t, filepath.Join(dir, "output")), t, role, dir}
 }
 
-func (p *process) start() *process {
-	p.t.Helper()
-	log, err := os.OpenFile(filepath.Join(p.dir, "output"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	must(p.t, err)
-	defer log.Close()
+func (d *daemon) start() *daemon {
+	d.t.Helper()
 	self, err := os.Executable()
-	must(p.t, err)
-	p.cmd = exec.Command(self, p.dir)
-	p.cmd.Env = append(os.Environ(), roleVariable+"="+p.role, "AWS_EC2_METADATA_DISABLED=true", "GORACE=halt_on_error=1 atexit_sleep_ms=0")
-	p.cmd.Stdout, p.cmd.Stderr = log, log
-	_, err = p.cmd.StdinPipe()
-	must(p.t, err)
-	must(p.t, p.cmd.Start())
-	return p
+	must(d.t, err)
+	cmd := exec.Command(self, d.dir)
+	cmd.Env = append(os.Environ(), roleVariable+"="+d.role, "AWS_EC2_METADATA_DISABLED=true", "GORACE=halt_on_error=1 atexit_sleep_ms=0")
+	_, err = cmd.StdinPipe()
+	must(d.t, err)
+	d.Start(cmd)
+	return d
 }
 
-func (p *process) signal(s syscall.Signal) { must(p.t, p.cmd.Process.Signal(s)) }
-
-func (p *process) kill() {
-	p.signal(syscall.SIGKILL)
-	_ = p.cmd.Wait()
-	p.cmd = nil
-}
-
-// stop also shows that the daemon ends cleanly when asked.
-func (p *process) stop() {
-	if p.cmd == nil {
-		return
-	}
-	running := p.cmd.Process
-	_ = running.Signal(syscall.SIGCONT)
-	_ = running.Signal(syscall.SIGTERM)
-	defer time.AfterFunc(patience, func() { _ = running.Signal(syscall.SIGQUIT) }).Stop()
-	// One that has only just started has no handler yet.
-	if err := p.cmd.Wait(); err != nil && p.cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGTERM {
-		p.t.Errorf("%s did not end cleanly: %v", p.dir, err)
-	}
-	p.cmd = nil
-}
-
-func (p *process) log() string {
-	data, _ := os.ReadFile(filepath.Join(p.dir, "output"))
-	return string(data)
-}
-
-// patience only keeps a failing test from hanging.
-const patience = time.Minute
-
-func eventually(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
+// freeze returns once the daemon has stopped running. SIGCONT thaws it.
+func (d *daemon) freeze() {
+	d.Signal(syscall.SIGSTOP)
+	_, err := syscall.Wait4(d.Cmd.Process.Pid, new(syscall.WaitStatus), syscall.WUNTRACED, nil)
+	must(d.t, err)
+	frozen := d.Cmd.Process
+	d.t.Cleanup(func() { _ = frozen.Signal(syscall.SIGCONT) })
 }
 
 func must(t testing.TB, err error) {

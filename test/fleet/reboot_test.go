@@ -17,6 +17,7 @@ import (
 	"github.com/natron-cm/natron/internal/host/power"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/minion"
+	"github.com/natron-cm/natron/test/process"
 )
 
 // paperMachine stands in for the machine of every minion here, with files in its folder.
@@ -42,7 +43,7 @@ func (m paperMachine) Shutdown(_ context.Context, order power.Order) error {
 func (f *fleet) boot(id, order string) {
 	f.t.Helper()
 	f.holds("hosts/"+id+"/orders", order)
-	f.minions[id].stop()
+	f.minions[id].Stop()
 	must(f.t, os.Remove(f.path("hosts", id, "orders")))
 	must(f.t, files.Append(f.path("hosts", id, "boot"), []byte("+")))
 	f.minions[id].start()
@@ -75,7 +76,7 @@ func TestARunRebootsOnlyIfNeededAndGoesOnWhereItStopped(t *testing.T) {
 	f.watch(job).want(t, "web1", "failed: *(an update). The run ends here")
 	f.holds("hosts/web1/orders", "true 30s;")
 	// A daemon that merely starts again resumes nothing.
-	f.minions["web1"].stop()
+	f.minions["web1"].Stop()
 	started, returned := f.listen("salt/minion/web1/start"), f.listen("salt/job/*/ret/web1")
 	f.minions["web1"].start()
 	started()
@@ -92,12 +93,12 @@ func TestARebootWaitsUntilTheMasterHasTheResult(t *testing.T) {
 	f.write("srv/a.sls", "wait: {cmd.run: [name: '"+gate.command()+"']}\nnow: {system.reboot: [only_on_pending_reboot: False]}")
 	job := f.submit(client.Job{Target: "web1", Kind: "compound", Request: request("state.apply", "a")})
 	gate.awaitEntry()
-	f.master.stop()
+	f.master.Stop()
 	gate.open()
-	eventually(t, "the run is stored", func() bool { return exists(filepath.Join(f.config("web1").CacheDir, "restart.json")) })
-	f.minions["web1"].stop()
+	process.Eventually(t, "the run is stored", func() bool { return exists(filepath.Join(f.config("web1").CacheDir, "restart.json")) })
+	f.minions["web1"].Stop()
 	f.minions["web1"].start()
-	eventually(t, "the new daemon misses its master", func() bool { return f.minions["web1"].log() != "" })
+	process.Eventually(t, "the new daemon misses its master", func() bool { return f.minions["web1"].Log() != "" })
 	if exists(f.path("hosts/web1/orders")) {
 		t.Fatal("the host went down with its result undelivered")
 	}
@@ -128,7 +129,7 @@ func TestAStateCannotRebootItsHostForEver(t *testing.T) {
 
 func TestAMasterlessRunGoesOnWhenItIsCalledAgain(t *testing.T) {
 	t.Parallel()
-	f := &fleet{t: t, dir: t.TempDir(), minions: map[string]*process{}}
+	f := &fleet{t: t, dir: t.TempDir(), minions: map[string]*daemon{}}
 	f.minion("solo", "solo")
 	f.write("hosts/solo/minion.d/roots.conf", "file_roots: {base: ["+f.path("srv")+"]}")
 	f.write("hosts/solo/pending", "")

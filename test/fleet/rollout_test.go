@@ -69,7 +69,7 @@ func TestARolloutSlidesAndOutlivesTheMaster(t *testing.T) {
 func TestARolloutWaitsBetweenHostsAndStopsAfterItsFailures(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, "", "a", "b", "c", "d")
-	f.minions["a"].stop()
+	f.minions["a"].Stop()
 	f.awaitUp("b", "c", "d")
 	const wait = 300 * time.Millisecond
 	rollout, started := wire.Rollout{Window: wire.Share{Amount: 1}, Wait: wait, Failures: wire.Share{Amount: 50, Percent: true}}, time.Now()

@@ -24,7 +24,7 @@ import (
 	"github.com/natron-cm/natron/master/ca"
 	"github.com/natron-cm/natron/master/records"
 	"github.com/natron-cm/natron/minion/enrol"
-	"github.com/natron-cm/natron/test/natstest"
+	"github.com/natron-cm/natron/test/process"
 	"github.com/natron-cm/natron/transport/external"
 	"github.com/natron-cm/natron/transport/pki"
 )
@@ -44,15 +44,15 @@ func startVault(t *testing.T) *vault {
 	if _, err := exec.LookPath("vault"); err != nil {
 		t.Skip("needs the vault program")
 	}
-	address := fmt.Sprint("127.0.0.1:", natstest.FreePort())
-	natstest.FreePort() // Vault takes the next one too.
+	address := fmt.Sprint("127.0.0.1:", process.FreePort())
+	process.FreePort() // Vault takes the next one too.
 	v := &vault{t: t, url: "https://" + address, dir: t.TempDir()}
 	server := v.command("server", "-dev-tls", "-dev-tls-cert-dir="+v.dir, "-dev-no-store-token", "-dev-root-token-id=root", "-dev-listen-address="+address)
 	server.Env = []string{"HOME=" + v.dir, "AWS_EC2_METADATA_DISABLED=true"}
 	must(t, server.Start())
 	t.Cleanup(func() { _, _ = server.Process.Kill(), server.Wait() })
 	fields := []string{"password=" + textSecret, "blob=" + base64.StdEncoding.EncodeToString([]byte(binarySecret))}
-	eventually(t, "Vault takes a secret", func() bool {
+	process.Eventually(t, "Vault takes a secret", func() bool {
 		return v.command(append([]string{"kv", "put", "-mount=secret", "db"}, fields...)...).Run() == nil
 	})
 	v.do("secrets", "enable", "-path=old", "-version=1", "kv")
@@ -78,7 +78,7 @@ func (v *vault) do(words ...string) string {
 }
 
 // serve points a host at the server.
-func (v *vault) serve(host *process, auth string) {
+func (v *vault) serve(host *daemon, auth string) {
 	write(v.t, host.dir+"/minion.d/vault.conf", fmt.Sprintf("vault: {url: '%s', verify: %s/vault-ca.pem, auth: {%s}}", v.url, v.dir, auth))
 }
 
@@ -107,7 +107,7 @@ func (p *tap) String() string {
 }
 
 func (f *fleet) tap(t *testing.T, id string) *tap {
-	f.minions[id].stop()
+	f.minions[id].Stop()
 	identity, err := enrol.Obtain(t.Context(), f.config(id), slog.New(slog.DiscardHandler), enrol.Options{NoWait: true})
 	must(t, err)
 	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{Certificates: []tls.Certificate{*f.serverCertificate()}})
@@ -128,7 +128,7 @@ func (f *fleet) tap(t *testing.T, id string) *tap {
 	}()
 	write(t, f.minions[id].dir+"/minion.d/tap.conf", fmt.Sprint("master_port: ", listener.Addr().(*net.TCPAddr).Port))
 	f.minions[id].start()
-	eventually(t, "a job passes the tap", func() bool { return describe(f.exec(id, "test.ping")[id]) == "True" })
+	process.Eventually(t, "a job passes the tap", func() bool { return describe(f.exec(id, "test.ping")[id]) == "True" })
 	return p
 }
 
@@ -191,7 +191,7 @@ func TestSecretsFromVaultNeverLeaveTheHost(t *testing.T) {
 	if got, _ := os.ReadFile(f.path("hosts/db1/out/text")); string(got) != "damson-7302" {
 		t.Errorf("after the secret changed the file holds %q", got)
 	}
-	if !strings.Contains(bus.String(), "vault.read_secret") || !strings.Contains(f.minions["db1"].log(), "********") {
+	if !strings.Contains(bus.String(), "vault.read_secret") || !strings.Contains(f.minions["db1"].Log(), "********") {
 		t.Error("the tap or the log is not where secrets would show")
 	}
 	places := map[string]string{"the bus": bus.String(), "the answers": printed}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/natron-cm/natron/internal/value"
+	"github.com/natron-cm/natron/test/process"
 )
 
 // wine is the throwaway Windows that test/windows/wine/host has started.
@@ -93,7 +94,7 @@ func TestUnderWineTheWindowsServiceEnrolsAndAppliesStates(t *testing.T) {
 		}
 	})
 	w.must(`C:\setup.exe`, "service", "install", "--start")
-	eventually(t, "the key is offered", func() bool { return strings.Contains(f.run("key.show"), "win1") })
+	process.Eventually(t, "the key is offered", func() bool { return strings.Contains(f.run("key.show"), "win1") })
 	f.run("key.accept", "win1")
 	f.awaitUp("win1")
 
@@ -137,10 +138,10 @@ func TestUnderWineTheWindowsServiceEnrolsAndAppliesStates(t *testing.T) {
 	// A service that is stopped finishes its job, and the next one has the same key.
 	write(t, w.path("wait.bat"), "@echo off\r\n@echo.> C:\\entered\r\n:again\r\n@if not exist C:\\open goto again\r\n@echo through\r\n")
 	wait := f.start(compound("win1", "cmd.run", `C:\wait.bat`), nil)
-	eventually(t, "the job starts", func() bool { return exists(w.path("entered")) })
+	process.Eventually(t, "the job starts", func() bool { return exists(w.path("entered")) })
 	upgraded := make(chan error)
 	go func() { _, err := w.run(`C:\setup.exe`, "service", "install"); upgraded <- err }()
-	eventually(t, "the service drains", func() bool {
+	process.Eventually(t, "the service drains", func() bool {
 		return strings.Contains(w.read("ProgramData/Natron/var/log/natron-minion/minion.log"), "stopping once")
 	})
 	write(t, w.path("open"), "")
@@ -152,7 +153,7 @@ func TestUnderWineTheWindowsServiceEnrolsAndAppliesStates(t *testing.T) {
 	f.write("srv/patch.sls", "reboot: system.reboot\nafter: {file.managed: [name: 'C:\\after.txt', contents: resumed]}")
 	f.exec("win1", "system.set_reboot_required_witnessed").want(t, "win1", "True")
 	f.exec("win1", "state.apply", "patch").want(t, "win1", "{*(Reboot Required Witnessed). The run ends here")
-	eventually(t, "the reboot is ordered", func() bool {
+	process.Eventually(t, "the reboot is ordered", func() bool {
 		return strings.Contains(w.read("ProgramData/Natron/var/log/natron-minion/minion.log"), "going down")
 	})
 	w.must(`C:\setup.exe`, "service", "remove")
@@ -161,6 +162,6 @@ func TestUnderWineTheWindowsServiceEnrolsAndAppliesStates(t *testing.T) {
 	}
 	w.must("reg", "delete", `HKLM\SOFTWARE\NatronVolatile`, "/f")
 	w.must(`C:\setup.exe`, "service", "install", "--start")
-	eventually(t, "the run is resumed", func() bool { return strings.HasPrefix(w.read("after.txt"), "resumed") })
+	process.Eventually(t, "the run is resumed", func() bool { return strings.HasPrefix(w.read("after.txt"), "resumed") })
 	w.must(`C:\setup.exe`, "service", "remove")
 }

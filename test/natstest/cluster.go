@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/natron-cm/natron/test/process"
 	"github.com/natron-cm/natron/transport/pki"
 )
 
@@ -30,7 +31,7 @@ func (s *Server) OwnCertificate() string {
 func NewCluster(t testing.TB, size int) (servers []*Server) {
 	var routes []string
 	for range size {
-		servers, routes = append(servers, New(t)), append(routes, fmt.Sprint("127.0.0.1:", FreePort()))
+		servers, routes = append(servers, New(t)), append(routes, fmt.Sprint("127.0.0.1:", process.FreePort()))
 	}
 	certificate := servers[0].OwnCertificate()
 	for i, s := range servers {

@@ -5,7 +5,6 @@ package natstest
 import (
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,16 +12,15 @@ import (
 	"runtime"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/gofrs/flock"
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/cli/natscmd"
+	"github.com/natron-cm/natron/test/process"
 )
 
 // Wanted reports whether a test is to use an external server: whether its name or its parent's has "ExternalServer" in it.
@@ -35,19 +33,6 @@ func Again(t *testing.T, tests ...func(*testing.T)) {
 	for _, test := range tests {
 		_, name, _ := strings.Cut(runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name(), ".Test")
 		t.Run(name, test)
-	}
-}
-
-var portsTaken atomic.Int32
-
-// FreePort stays below the range that outgoing connections take theirs from, so that a port is still free after a restart.
-func FreePort() int {
-	for {
-		port := 20000 + (os.Getpid()*100+int(portsTaken.Add(1)))%12000
-		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
-			_ = listener.Close()
-			return port
-		}
 	}
 }
 
@@ -75,18 +60,15 @@ type Server struct {
 	// Settings follow the address, name and folder in its configuration. By default they include natron.conf.
 	Settings string
 
-	t   testing.TB
-	cmd *exec.Cmd
+	t      testing.TB
+	daemon *process.Daemon
 }
 
 // New makes a server that is not yet running.
 func New(t testing.TB) *Server {
-	s := &Server{Port: FreePort(), Dir: t.TempDir(), Settings: "include natron/natron.conf\n", t: t}
-	t.Cleanup(func() {
-		if s.Kill(); t.Failed() {
-			t.Logf("the log of the NATS server at %s:\n%s", s.Address(), s.log())
-		}
-	})
+	s := &Server{Port: process.FreePort(), Dir: t.TempDir(), Settings: "include natron/natron.conf\n", t: t}
+	s.daemon = process.New(t, filepath.Join(s.Dir, "output"))
+	t.Cleanup(s.Kill) // It would wait for its callouts if it were asked to stop.
 	return s
 }
 
@@ -137,14 +119,10 @@ func (s *Server) Start() *Server {
 	s.t.Helper()
 	path, err := program()
 	s.must(err)
-	log, err := os.Create(filepath.Join(s.Dir, "output"))
-	s.must(err)
-	defer log.Close()
-	cmd := exec.Command(path, "-c", s.configure())
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, endingWithParent()
-	s.must(cmd.Start())
-	s.cmd = cmd
-	s.await("Server is ready", 1)
+	const ready = "Server is ready"
+	before := strings.Count(s.daemon.Log(), ready)
+	s.daemon.Start(exec.Command(path, "-c", s.configure()))
+	s.await(ready, before+1)
 	return s
 }
 
@@ -152,31 +130,22 @@ func (s *Server) Start() *Server {
 func (s *Server) Reload() {
 	s.t.Helper()
 	const done = "Reloaded server configuration"
-	before := strings.Count(s.log(), done)
+	before := strings.Count(s.daemon.Log(), done)
 	s.configure()
-	s.must(s.cmd.Process.Signal(syscall.SIGHUP))
+	s.daemon.Signal(syscall.SIGHUP)
 	s.await(done, before+1)
 }
 
 // Kill ends the server with no warning, if it is running.
-func (s *Server) Kill() {
-	if s.cmd != nil {
-		_ = s.cmd.Process.Kill()
-		_ = s.cmd.Wait()
-		s.cmd = nil
-	}
-}
-
-func (s *Server) log() string {
-	text, _ := os.ReadFile(filepath.Join(s.Dir, "output"))
-	return string(text)
-}
+func (s *Server) Kill() { s.daemon.Kill() }
 
 func (s *Server) await(line string, times int) {
 	s.t.Helper()
-	for giveUp := time.Now().Add(time.Minute); strings.Count(s.log(), line) < times; time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(giveUp) || strings.HasPrefix(s.log(), "nats-server: ") {
-			s.t.Fatalf("the NATS server did not say %q", line)
+	process.Eventually(s.t, "the NATS server says "+line, func() bool {
+		log := s.daemon.Log()
+		if strings.Contains("\n"+log, "\nnats-server: ") {
+			s.t.Fatal("the NATS server has refused to start")
 		}
-	}
+		return strings.Count(log, line) >= times
+	})
 }

@@ -40,9 +40,10 @@ func FreePort() int {
 
 // Daemon is a process that can be started again after it has ended.
 type Daemon struct {
+	Cmd *exec.Cmd // Nil unless it is running.
+
 	t   testing.TB
 	log string
-	cmd *exec.Cmd
 }
 
 // New makes a daemon that writes to the file log. It is stopped when the test ends, and its log shown if that has failed.
@@ -68,39 +69,39 @@ func (d *Daemon) Start(cmd *exec.Cmd) {
 	if err != nil {
 		d.t.Fatal(err)
 	}
-	d.cmd = cmd
+	d.Cmd = cmd
 }
 
 // Signal sends one to a daemon that is running.
 func (d *Daemon) Signal(s syscall.Signal) {
 	d.t.Helper()
-	if err := d.cmd.Process.Signal(s); err != nil {
+	if err := d.Cmd.Process.Signal(s); err != nil {
 		d.t.Fatal(err)
 	}
 }
 
 // Kill ends the daemon with no warning, if it is running.
 func (d *Daemon) Kill() {
-	if d.cmd != nil {
-		_ = d.cmd.Process.Kill()
-		_ = d.cmd.Wait()
-		d.cmd = nil
+	if d.Cmd != nil {
+		_ = d.Cmd.Process.Kill()
+		_ = d.Cmd.Wait()
+		d.Cmd = nil
 	}
 }
 
 // Stop also shows that the daemon ends cleanly when asked.
 func (d *Daemon) Stop() {
-	if d.cmd == nil {
+	if d.Cmd == nil {
 		return
 	}
-	running := d.cmd.Process
+	running := d.Cmd.Process
 	_ = running.Signal(syscall.SIGTERM)
 	defer time.AfterFunc(Patience, func() { _ = running.Signal(syscall.SIGQUIT) }).Stop()
 	// One that has only just started has no handler yet.
-	if err := d.cmd.Wait(); err != nil && d.cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGTERM {
+	if err := d.Cmd.Wait(); err != nil && d.Cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGTERM {
 		d.t.Errorf("the daemon of %s did not end cleanly: %v", d.log, err)
 	}
-	d.cmd = nil
+	d.Cmd = nil
 }
 
 // Log is all that the daemon has written.

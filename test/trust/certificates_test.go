@@ -12,6 +12,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/master/ca"
+	"github.com/natron-cm/natron/test/process"
 	"github.com/natron-cm/natron/transport/pki"
 )
 
@@ -99,8 +100,8 @@ func TestCertificatesRenewWithTheSameFactsBeforeAndAfterExpiry(t *testing.T) {
 	}()
 	defer func() { stop(); <-stopped }()
 
-	eventually(t, "the running minion renews", func() bool { return m.expiry("on").After(first) })
-	eventually(t, "the expired certificate is cut off", conn.IsClosed)
+	process.Eventually(t, "the running minion renews", func() bool { return m.expiry("on").After(first) })
+	process.Eventually(t, "the expired certificate is cut off", conn.IsClosed)
 	m.wantShutOut(lapsing.TLS())
 	m.connect(off.enrolled().TLS())
 	m.wantFacts("off", "{'pp_role': 'db'}")
@@ -119,7 +120,7 @@ func TestTheCARotatesWithoutEnrollingAgain(t *testing.T) {
 	conn := m.connect(online.TLS())
 
 	m.rotate()
-	eventually(t, "the minion is made to reconnect", conn.IsClosed)
+	process.Eventually(t, "the minion is made to reconnect", conn.IsClosed)
 	m.wantShutOut(online.TLS())
 	m.wantShutOut(oldOperator)
 	check(t, online.Renew(t.Context()))

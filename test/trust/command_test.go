@@ -16,6 +16,7 @@ import (
 	"github.com/natron-cm/natron/internal/modules/key"
 	"github.com/natron-cm/natron/internal/value"
 	daemon "github.com/natron-cm/natron/master"
+	"github.com/natron-cm/natron/test/process"
 )
 
 // want runs the key command, and checks its exit code and all that it printed.
@@ -41,7 +42,7 @@ func (m *master) runDaemon() {
 	ended := make(chan error)
 	go func() { ended <- daemon.Run(ctx, cfg, quiet()) }()
 	m.t.Cleanup(func() { stop(); check(m.t, <-ended) })
-	eventually(m.t, "the master listens", func() bool {
+	process.Eventually(m.t, "the master listens", func() bool {
 		_, err := m.minion("web1").try()
 		return strings.Contains(err.Error(), "another key")
 	})

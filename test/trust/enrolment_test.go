@@ -12,6 +12,7 @@ import (
 	"github.com/natron-cm/natron/master/keys"
 	"github.com/natron-cm/natron/master/trust"
 	"github.com/natron-cm/natron/minion/enrol"
+	"github.com/natron-cm/natron/test/process"
 	"github.com/natron-cm/natron/transport/enrolment"
 )
 
@@ -21,7 +22,7 @@ func TestAPendingMinionIsToldOfItsAcceptanceWithoutAskingAgain(t *testing.T) {
 	host := m.minion("web")
 	host.cfg.AcceptanceWaitTime = 3600
 	outcome := host.waiting()
-	eventually(t, "the key is pending", func() bool { return m.Keys.Entry("web").Holder != nil })
+	process.Eventually(t, "the key is pending", func() bool { return m.Keys.Entry("web").Holder != nil })
 	host.refused("waiting for `natron key accept`") // As `natron call` beside the daemon.
 	m.run("key.reject", "match", "web")
 	m.run("key.accept", "match", "w*", "include_rejected", true)

@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/natron-cm/natron/test/natstest"
+	"github.com/natron-cm/natron/test/process"
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/enrolment"
 	"github.com/natron-cm/natron/transport/external"
@@ -44,7 +45,7 @@ func TestAnApplicantIsCapped(t *testing.T) {
 	}
 	// The client library refuses it if the server has told it of the limit.
 	if err := conn.Publish(self.From(), make([]byte, enrolment.MaxRequest+1)); !errors.Is(err, nats.ErrMaxPayload) {
-		eventually(t, "the connection is cut", conn.IsClosed)
+		process.Eventually(t, "the connection is cut", conn.IsClosed)
 	}
 }
 
@@ -76,7 +77,7 @@ func TestAnExternalServerLetsNobodyInWithoutAMaster(t *testing.T) {
 	identity := m.minion("web").enrolled()
 	conn := m.connect(identity.TLS())
 	m.Close()
-	eventually(t, "the connection is cut", conn.IsClosed)
+	process.Eventually(t, "the connection is cut", conn.IsClosed)
 	if _, err := m.dial(identity.TLS()); err == nil {
 		t.Error("a minion got in")
 	}
@@ -183,5 +184,5 @@ func TestAUserThatIsAddedToTheFleetOnAnExternalServerIsCutOff(t *testing.T) {
 		m.server.Edit(external.AccountsFile, "NATRON_FLEET { users: [", "NATRON_FLEET { users: [ { user: debug, password: debug },")
 	})
 	conn, err := m.dial(anonymous(), nats.UserInfo("debug", "debug"))
-	eventually(t, "the connection is cut", func() bool { return err != nil || conn.IsClosed() })
+	process.Eventually(t, "the connection is cut", func() bool { return err != nil || conn.IsClosed() })
 }

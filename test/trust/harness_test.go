@@ -53,15 +53,6 @@ func wantError(t testing.TB, err error, text string) {
 	}
 }
 
-func eventually(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for giveUp := time.Now().Add(patience); !holds(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(giveUp) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
 func write(t testing.TB, dir, name, text string) string {
 	t.Helper()
 	check(t, os.MkdirAll(dir, 0o700))

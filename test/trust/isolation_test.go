@@ -18,6 +18,7 @@ import (
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/master/keys"
 	"github.com/natron-cm/natron/master/trust"
+	"github.com/natron-cm/natron/test/process"
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/pki"
 )
@@ -113,14 +114,14 @@ func TestAcceptanceIsOfAKeyAndNotOfAName(t *testing.T) {
 	if accepted, deleted := <-changes, <-changes; accepted.Revoked || !deleted.Revoked {
 		t.Errorf("got the changes %+v and %+v", accepted, deleted)
 	}
-	eventually(t, "both connections are cut", func() bool { return first.IsClosed() && second.IsClosed() })
+	process.Eventually(t, "both connections are cut", func() bool { return first.IsClosed() && second.IsClosed() })
 	m.wantShutOut(old.TLS())
 
 	conn := m.connect(m.minion("web").enrolled().TLS())
 	m.wantShutOut(old.TLS())
 	wantError(t, old.Renew(t.Context()), "another key for web")
 	conn.Close()
-	eventually(t, "the departure is seen", func() bool { return len(presence) == 2 && <-presence && !<-presence })
+	process.Eventually(t, "the departure is seen", func() bool { return len(presence) == 2 && <-presence && !<-presence })
 }
 
 func TestNoConnectionSlipsPastADeletion(t *testing.T) {
@@ -141,7 +142,7 @@ func TestNoConnectionSlipsPastADeletion(t *testing.T) {
 			racing = append(racing, <-conns)
 		}
 		for _, conn := range racing {
-			eventually(t, "the connection is cut", func() bool { return conn == nil || conn.IsClosed() })
+			process.Eventually(t, "the connection is cut", func() bool { return conn == nil || conn.IsClosed() })
 		}
 	}
 }
@@ -154,7 +155,7 @@ func TestRejectingAnAcceptedKeyCutsItOff(t *testing.T) {
 	m.run("key.reject", "match", "web")
 	m.wantState("web", keys.Accepted)
 	m.run("key.reject", "match", "web", "include_accepted", true)
-	eventually(t, "the connection is cut", conn.IsClosed)
+	process.Eventually(t, "the connection is cut", conn.IsClosed)
 	m.wantShutOut(identity.TLS())
 	wantError(t, identity.Renew(t.Context()), "rejected")
 }

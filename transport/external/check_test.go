@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"github.com/natron-cm/natron/test/natstest"
+	"github.com/natron-cm/natron/test/process"
 	"github.com/natron-cm/natron/transport/external"
 	"github.com/natron-cm/natron/transport/pki"
 )
@@ -82,7 +83,7 @@ func TestAMasterSaysWhatToChangeOnAServer(t *testing.T) {
 			s.Edit(external.CalloutFile, "issuer:", "issuer: "+public+"\n#")
 		}, "does not accept the masters' answers"},
 		"routes in the clear": {func(s *site) {
-			s.Settings += fmt.Sprintf(`cluster { name: c, listen: "127.0.0.1:%d", routes: ["nats://127.0.0.1:%[1]d"] }`, natstest.FreePort())
+			s.Settings += fmt.Sprintf(`cluster { name: c, listen: "127.0.0.1:%d", routes: ["nats://127.0.0.1:%[1]d"] }`, process.FreePort())
 		}, "has routes without TLS"},
 	} {
 		t.Run(name, func(t *testing.T) {
