@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/host/command"
@@ -35,7 +36,7 @@ func externalFacts(ctx context.Context, cfg *config.Minion) (facts *value.Map, p
 			if strings.HasPrefix(entry.Name(), ".") {
 				continue
 			}
-			found, err := readFacts(ctx, filepath.Join(folder, entry.Name()), time.Duration(cfg.FactsTimeout*float64(time.Second)))
+			found, err := readFacts(ctx, filepath.Join(folder, entry.Name()), clock.Seconds(cfg.FactsTimeout))
 			if err != nil {
 				problems = append(problems, err)
 			}

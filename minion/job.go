@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/daemon/restart"
 	"github.com/natron-cm/natron/internal/modules/saltutil"
 	"github.com/natron-cm/natron/minion/link"
@@ -152,9 +153,7 @@ func (d *daemon) deliver(ctx context.Context, result wire.Result, entry *spool.E
 		if wait == firstRetry {
 			d.log.Warn("the master has not stored a result; it is kept", "job", result.Job, "error", err)
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if clock.Sleep(ctx, wait) != nil {
 			return
 		}
 	}

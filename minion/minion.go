@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/daemon/idle"
 	"github.com/natron-cm/natron/minion/link"
@@ -117,7 +118,7 @@ func (d *daemon) drain() {
 	if running := len(d.ledger.Running()); running > 0 {
 		d.log.Warn("stopping once the running jobs have finished", "jobs", running, "drain_timeout", d.cfg.DrainTimeout)
 	}
-	d.ledger.drain(time.Duration(d.cfg.DrainTimeout*float64(time.Second)), false)
+	d.ledger.drain(clock.Seconds(d.cfg.DrainTimeout), false)
 	for _, job := range d.ledger.Running() {
 		d.ledger.stop(job.ID, cutShort{wire.Interrupted, "its daemon was stopped, and the job outlasted drain_timeout"})
 	}

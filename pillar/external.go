@@ -7,9 +7,9 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/host/command"
@@ -72,7 +72,7 @@ func (c *compiler) askExternal(ctx context.Context, s *call.Scope, source config
 	}
 	result, err := s.Runner.Run(ctx, command.Spec{
 		Argv: command.Shell("", strings.ReplaceAll(line, "%s", id)), Env: []string{"NATRON_MINION_ID=" + id},
-		Timeout: time.Duration(s.Config.PluginTimeout * float64(time.Second)),
+		Timeout: clock.Seconds(s.Config.PluginTimeout),
 	})
 	if err == nil {
 		err = result.Err()

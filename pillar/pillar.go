@@ -8,9 +8,9 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/match"
 	"github.com/natron-cm/natron/internal/render"
@@ -76,7 +76,7 @@ func (c *compiler) compile(ctx context.Context) (*value.Map, error) {
 	s := c.scope
 	if seconds := s.Config.PillarTimeout; seconds > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(seconds*float64(time.Second)), errTimeout)
+		ctx, cancel = context.WithTimeoutCause(ctx, clock.Seconds(seconds), errTimeout)
 		defer cancel()
 	}
 	c.grains, c.Saltenv = s.Grains, cmp.Or(c.Saltenv, s.Config.Saltenv)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/wire"
 )
@@ -99,9 +100,7 @@ func (c *Client) reattach(ctx context.Context, request wire.Attachment) (wire.Ac
 		if _, refused := errors.AsType[transport.Refusal](err); err == nil || refused || errors.Is(err, errClosed) {
 			return feed, err
 		}
-		select {
-		case <-time.After(redialInterval):
-		case <-ctx.Done():
+		if clock.Sleep(ctx, redialInterval) != nil {
 			return feed, err
 		}
 	}

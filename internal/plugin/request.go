@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/value"
 )
@@ -68,7 +69,7 @@ func (r errand) send(ctx context.Context, p *process, method string, fields ...v
 	if err != nil {
 		return nil, err
 	}
-	patience := time.Duration(s.Config.PluginTimeout * float64(time.Second))
+	patience := clock.Seconds(s.Config.PluginTimeout)
 	if method == "describe" && r.from.program {
 		patience = min(patience, greetingPatience)
 	}

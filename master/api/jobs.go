@@ -3,9 +3,9 @@ package api
 import (
 	"errors"
 	"net/http"
-	"time"
 
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/transport/wire"
 )
@@ -23,8 +23,6 @@ type submission struct {
 	MaxFailures int     `arg:"max_failures"`
 }
 
-func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }
-
 func count(n int) wire.Share { return wire.Share{Amount: float64(n)} }
 
 func (x exchange) submit() error {
@@ -37,7 +35,7 @@ func (x exchange) submit() error {
 		return err
 	}
 	accepted, err := x.Submit(x.r.Context(), x.from, wire.Submission{
-		Target: s.Target, Kind: s.Kind, Call: packed, Async: !s.Wait, Timeout: seconds(s.Timeout), Queue: seconds(s.Queue),
+		Target: s.Target, Kind: s.Kind, Call: packed, Async: !s.Wait, Timeout: clock.Seconds(s.Timeout), Queue: clock.Seconds(s.Queue),
 		Rollout: wire.Rollout{Window: count(s.BatchSize), Canaries: count(s.Canary), Failures: count(s.MaxFailures)},
 	})
 	switch {

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
-	"time"
 
 	"github.com/natron-cm/natron/internal/call/args"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/host/command"
@@ -73,7 +73,7 @@ func (p *program) run(ctx context.Context, h *Host, grains *value.Map, wanted st
 	}
 	result, err := command.System{}.Run(ctx, command.Spec{
 		Argv: []string{path, h.ID}, Env: []string{"NATRON_ENVIRONMENT=" + wanted}, Stdin: bytes.NewReader(append(text, '\n')),
-		Timeout: time.Duration(p.cfg.ExternalNodesTimeout * float64(time.Second)),
+		Timeout: clock.Seconds(p.cfg.ExternalNodesTimeout),
 	})
 	if err != nil {
 		return "", err

@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/text/glob"
 	"github.com/natron-cm/natron/internal/tree"
@@ -73,7 +74,7 @@ func pillarSource(cfg *config.Master, log *slog.Logger) *source {
 const everyBranch = "__env__"
 
 func newSource(dir string, remotes []config.GitRemote, seconds float64, log *slog.Logger) *source {
-	s := &source{trees: filepath.Join(dir, "trees"), interval: max(time.Second, time.Duration(seconds*float64(time.Second))), log: log, ready: make(chan struct{})}
+	s := &source{trees: filepath.Join(dir, "trees"), interval: max(time.Second, clock.Seconds(seconds)), log: log, ready: make(chan struct{})}
 	for _, r := range remotes {
 		s.mirrors = append(s.mirrors, mirror{r, filepath.Join(dir, "mirrors", digest(r.URL))})
 	}

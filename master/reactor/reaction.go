@@ -4,11 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/call/args"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/diag"
+	"github.com/natron-cm/natron/internal/text/glob"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -91,10 +92,10 @@ func readReaction(written call.Request, subject string) (r reaction, err error) 
 		}
 		r.job = &call.FleetJob{
 			Kind: local.Kind, Request: local.request(function), Batch: string(local.Batch), Subset: local.Subset,
-			Timeout: time.Duration(local.Timeout * float64(time.Second)),
+			Timeout: clock.Seconds(local.Timeout),
 		}
 		r.job.Aim(local.Target)
-		if r.job.Target == subject && (local.Kind == "" || local.Kind == "glob") && isPattern(subject) {
+		if r.job.Target == subject && (local.Kind == "" || local.Kind == "glob") && glob.IsPattern(subject) {
 			r.job.Kind = "list" // A minion that is named * means itself.
 		}
 	case "runner", "wheel":
@@ -104,7 +105,7 @@ func readReaction(written call.Request, subject string) (r reaction, err error) 
 		}
 		r.runner = runner.request(function)
 		r.runner.Kwargs.Update(runner.Extra)
-		if strings.HasPrefix(function, "key.") && isPattern(subject) {
+		if strings.HasPrefix(function, "key.") && glob.IsPattern(subject) {
 			return r, errors.New("a key is not decided on for an event whose id is a pattern, as it would match others")
 		}
 	default:
@@ -112,5 +113,3 @@ func readReaction(written call.Request, subject string) (r reaction, err error) 
 	}
 	return r, nil
 }
-
-func isPattern(id string) bool { return strings.ContainsAny(id, "*?[") }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/call/args"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/daemon/schedule"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/value"
@@ -95,7 +96,7 @@ func (b *beacon) send(ctx context.Context, findings []finding) {
 // polling looks at once, and then at each interval. It logs each new reason for failing once.
 func (b *beacon) polling(look func(context.Context) ([]finding, error)) func(context.Context) {
 	return func(ctx context.Context) {
-		ticks := time.NewTicker(time.Duration(b.Interval * float64(time.Second)))
+		ticks := time.NewTicker(clock.Seconds(b.Interval))
 		defer ticks.Stop()
 		for reason := ""; ctx.Err() == nil; {
 			if !b.paused() {

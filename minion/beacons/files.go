@@ -14,6 +14,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"github.com/natron-cm/natron/internal/call/args"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/text/glob"
 	"github.com/natron-cm/natron/internal/text/pyre"
 	"github.com/natron-cm/natron/internal/value"
@@ -162,7 +163,7 @@ func (w *watcher) run(ctx context.Context) {
 	var reason string
 	attach := func() {
 		if reason, retry = w.complain(ctx, w.attach(), reason), nil; reason != "" {
-			retry = time.After(time.Duration(w.Interval * float64(time.Second)))
+			retry = time.After(clock.Seconds(w.Interval))
 		}
 	}
 	for attach(); ; {

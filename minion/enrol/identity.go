@@ -17,6 +17,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/transport"
@@ -117,7 +118,7 @@ func (id *Identity) Address() string { return id.address }
 
 // Ping is how often the master should be pinged, or 0 for the usual.
 func (id *Identity) Ping() time.Duration {
-	return time.Duration(id.cfg.MasterAliveInterval * float64(time.Second))
+	return clock.Seconds(id.cfg.MasterAliveInterval)
 }
 
 // TLS returns settings that present the newest certificate and accept only the pinned master.

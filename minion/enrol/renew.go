@@ -10,6 +10,7 @@ import (
 	"net"
 	"time"
 
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/enrolment"
 	"github.com/natron-cm/natron/transport/pki"
@@ -27,7 +28,7 @@ func (id *Identity) Renew(ctx context.Context) error {
 		return ctx.Err()
 	}
 	e := &enrolling{Identity: id, renewal: id.current.Load() != nil}
-	longest := max(shortestPause, time.Duration(id.cfg.AcceptanceWaitTime*float64(time.Second)))
+	longest := max(shortestPause, clock.Seconds(id.cfg.AcceptanceWaitTime))
 	for began := time.Now(); ; {
 		attempted := time.Now()
 		if err := e.prepare(); err != nil {
@@ -55,8 +56,8 @@ func (id *Identity) Renew(ctx context.Context) error {
 		if answer.Status != "" || time.Since(began) > time.Second || errors.Is(err, pki.ErrWrongMaster) {
 			e.complain(err)
 		}
-		if err := sleep(ctx, jittered(pause)); err != nil {
-			return err
+		if clock.Sleep(ctx, jittered(pause)) != nil {
+			return ctx.Err()
 		}
 	}
 }
@@ -166,7 +167,7 @@ func (id *Identity) Maintain(ctx context.Context) {
 		// Waking now and then catches up with a clock that was set or a host that slept, spreads
 		// a fleet's renewals, and limits how often a host whose clock is ahead asks in vain.
 		cert := id.current.Load().cert
-		if sleep(ctx, jittered(min(time.Hour, cert.NotAfter.Sub(cert.NotBefore)/20))) != nil {
+		if clock.Sleep(ctx, jittered(min(time.Hour, cert.NotAfter.Sub(cert.NotBefore)/20))) != nil {
 			return
 		}
 		if time.Now().Before(pki.RenewalTime(id.current.Load().cert)) {
@@ -182,13 +183,4 @@ func (id *Identity) Maintain(ctx context.Context) {
 func jittered(d time.Duration) time.Duration {
 	half := max(d, shortestPause) / 2
 	return half + rand.N(half) // Spreads load; hides nothing.
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"time"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/call/args"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
@@ -112,10 +112,8 @@ func (r *run) retrying(ctx context.Context, t *task) *Outcome {
 	}
 	for n := 1; n < t.Retry.Attempts && (outcome.Status == Succeeded) != t.Retry.Until; n++ {
 		seconds := t.Retry.Interval + rand.Float64()*t.Retry.Splay
-		select {
-		case <-ctx.Done():
+		if clock.Sleep(ctx, clock.Seconds(seconds)) != nil {
 			return outcome
-		case <-time.After(time.Duration(seconds * float64(time.Second))):
 		}
 		earlier += fmt.Sprintf("Attempt %d: Returned a result of \"%s\", with the following comment: \"%s\"\n", n, value.Str(outcome.Status.value()), outcome.Comment)
 		outcome = r.attempt(ctx, t)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/broker"
 	"github.com/natron-cm/natron/transport/journal"
@@ -67,9 +68,7 @@ func Start(ctx context.Context, o Options) (*Broker, error) {
 			said = err.Error()
 			o.Log.Warn("waiting for the NATS servers", "servers", b.Addr(), "cause", err)
 		}
-		select {
-		case <-time.After(retryPause):
-		case <-ctx.Done():
+		if clock.Sleep(ctx, retryPause) != nil {
 			return nil, ctx.Err()
 		}
 	}

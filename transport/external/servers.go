@@ -10,6 +10,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/transport"
 )
 
@@ -60,10 +61,8 @@ func (g *gate) disown(id string, cause error) {
 // beat pings every server, until the gate is shut.
 func (g *gate) beat(inbox string) {
 	for n := uint64(1); ; n++ {
-		select {
-		case <-g.ctx.Done():
+		if clock.Sleep(g.ctx, beatInterval) != nil {
 			return
-		case <-time.After(beatInterval):
 		}
 		_ = g.system.PublishRequest(pingSubject, inbox+"."+strconv.FormatUint(n, 10), nil) // A lost connection ends the term.
 		for _, id := range g.silent() {

@@ -15,6 +15,7 @@ import (
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/client"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/internal/yaml/saltyaml"
@@ -127,10 +128,8 @@ func (f *fleet) await(ctx context.Context, minions int) error {
 			default:
 			}
 		}
-		select {
-		case <-ctx.Done():
+		if clock.Sleep(ctx, 10*time.Millisecond) != nil {
 			return errors.Join(fmt.Errorf("the fleet did not come up: %d of %d minions answer", answers, minions), err)
-		case <-time.After(10 * time.Millisecond):
 		}
 	}
 }

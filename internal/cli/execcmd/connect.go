@@ -7,6 +7,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/client"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/config"
 )
 
@@ -15,7 +16,7 @@ const ExternalAuthFlags = "auth a eauth external-auth username password make-tok
 
 // Timeout is the timeout setting, or -t.
 func Timeout(cfg *config.Master) time.Duration {
-	return time.Duration(cfg.Timeout * float64(time.Second))
+	return clock.Seconds(cfg.Timeout)
 }
 
 // WithMaster runs an operator's command with its connection and printer.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/call/args"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/value"
 )
@@ -76,10 +77,8 @@ func (s *Splay) DecodeArg(v value.Value, _ string) error {
 
 const maxSeconds = 100 * 365 * 24 * 3600
 
-func duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
-
 func (s Splay) draw() time.Duration {
-	return duration(s.Start + rand.Float64()*(s.End-s.Start)) //nolint:gosec // Jitter is no secret.
+	return clock.Seconds(s.Start + rand.Float64()*(s.End-s.Start)) //nolint:gosec // Jitter is no secret.
 }
 
 // Request is the call that the job makes. It is the caller's own.
@@ -156,7 +155,7 @@ func (j *Job) next(last, now time.Time) time.Time {
 		first := slices.MinFunc(j.times, func(a, b cron.Schedule) int { return a.Next(now).Compare(b.Next(now)) })
 		return first.Next(now)
 	}
-	interval := duration(j.interval())
+	interval := clock.Seconds(j.interval())
 	return last.Add(interval * (now.Sub(last)/interval + 1))
 }
 
@@ -164,7 +163,7 @@ func (j *Job) next(last, now time.Time) time.Time {
 func (j *Job) first(now time.Time) time.Time {
 	if j.diary != nil {
 		if last, ok := j.diary.Last(j.Name); ok {
-			return j.next(last, slices.MaxFunc([]time.Time{last, now.Add(-lateness - duration(j.Splay.End))}, time.Time.Compare))
+			return j.next(last, slices.MaxFunc([]time.Time{last, now.Add(-lateness - clock.Seconds(j.Splay.End))}, time.Time.Compare))
 		}
 	}
 	if j.RunOnStart {

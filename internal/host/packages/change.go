@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/command"
 	"github.com/natron-cm/natron/internal/value"
@@ -44,10 +45,8 @@ func (m Manager) run(ctx context.Context, run runFunc, op operation, targets []t
 		} else if verdict == failed || time.Now().After(deadline) {
 			return withOutput(result)
 		}
-		select {
-		case <-ctx.Done():
+		if clock.Sleep(ctx, lockRetry) != nil {
 			return errors.Join(context.Cause(ctx), result.Err())
-		case <-time.After(lockRetry):
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/command"
 	"github.com/natron-cm/natron/internal/host/windows/win32"
@@ -169,7 +170,7 @@ func (s Service) Confirm(ctx context.Context, h host.Reader, delay time.Duration
 	}
 	last := first
 	if delay > 0 {
-		if err := Wait(ctx, delay); err != nil {
+		if err := clock.Sleep(ctx, delay); err != nil {
 			return err
 		}
 		if last, err = s.Status(ctx, h); err != nil {
@@ -180,16 +181,6 @@ func (s Service) Confirm(ctx context.Context, h host.Reader, delay time.Duration
 		return errors.New("it stopped right after starting")
 	}
 	return nil
-}
-
-// Wait lets time pass.
-func Wait(ctx context.Context, delay time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(delay):
-		return nil
-	}
 }
 
 // Log returns a service's last lines of output, or "" where the manager keeps none.

@@ -8,8 +8,8 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/command"
 	"github.com/natron-cm/natron/internal/host/command/powershell"
@@ -109,7 +109,7 @@ func (o Options) spec(ctx context.Context, h host.Reader, program command.Spec) 
 	spec := command.Spec{
 		Argv: program.Argv, RawArgs: program.RawArgs, Dir: o.Cwd, Env: slices.Concat(program.Env, o.Env), CleanEnv: o.CleanEnv, PrependPath: o.PrependPath,
 		MergeStderr: o.MergeStderr, RunAs: cmp.Or(o.RunAs, h.Defaults.RunAs), Group: o.Group, Umask: o.Umask.Umask(),
-		Timeout: time.Duration(o.Timeout * float64(time.Second)), Background: o.Background,
+		Timeout: clock.Seconds(o.Timeout), Background: o.Background,
 		Password: string(o.Password), CodePage: uint32(o.WindowsCodepage), Undecoded: o.OutputEncoding != "",
 	}
 	if !o.HideOutput {

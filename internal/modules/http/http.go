@@ -20,6 +20,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/internal/yaml/saltyaml"
@@ -68,7 +69,7 @@ func (f Query) Run(ctx context.Context, s *call.Scope, _ host.Writer) (value.Val
 	if err != nil {
 		return nil, err
 	}
-	client := http.Client{Timeout: time.Duration(f.Timeout * float64(time.Second)), Transport: &http.Transport{
+	client := http.Client{Timeout: clock.Seconds(f.Timeout), Transport: &http.Transport{
 		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: connectTimeout}).DialContext,
 		TLSHandshakeTimeout: connectTimeout, TLSClientConfig: trust, DisableKeepAlives: true,
 	}}

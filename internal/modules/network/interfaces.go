@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/host/hostname"
 	"github.com/natron-cm/natron/internal/host/network"
@@ -259,7 +259,7 @@ type Connect struct {
 }
 
 func (f Connect) Call(ctx context.Context, _ *call.Scope) (value.Value, error) {
-	dialer := net.Dialer{Timeout: time.Duration(f.Timeout * float64(time.Second))}
+	dialer := net.Dialer{Timeout: clock.Seconds(f.Timeout)}
 	connection, err := dialer.DialContext(ctx, f.Proto+strings.TrimPrefix(f.Family, "ipv"), net.JoinHostPort(f.Host, strconv.Itoa(f.Port)))
 	if err != nil {
 		return value.MapOf("result", false, "comment", fmt.Sprintf("Unable to connect to %s on tcp port %d: %v", f.Host, f.Port, err)), nil

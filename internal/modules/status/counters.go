@@ -11,7 +11,7 @@ import (
 	"github.com/ncruces/go-strftime"
 
 	"github.com/natron-cm/natron/internal/call"
-	"github.com/natron-cm/natron/internal/host/services"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/host/windows/vitals"
 	"github.com/natron-cm/natron/internal/value"
 )
@@ -216,7 +216,7 @@ func (f CPUPercent) Call(ctx context.Context, s *call.Scope) (value.Value, error
 	const idle, ioWait, steal = 4, 5, 8 // Columns. Those after steal count some time twice.
 	before, err := kernelTable(ctx, s, "stat")
 	if err == nil {
-		err = services.Wait(ctx, time.Duration(f.Interval*float64(time.Second)))
+		err = clock.Sleep(ctx, clock.Seconds(f.Interval))
 	}
 	if err != nil {
 		return nil, err

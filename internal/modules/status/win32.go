@@ -7,9 +7,8 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
-	"time"
 
-	"github.com/natron-cm/natron/internal/host/services"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/host/windows/vitals"
 	"github.com/natron-cm/natron/internal/value"
 )
@@ -97,7 +96,7 @@ func (f CPUPercent) onWindows(ctx context.Context) (value.Value, error) {
 	}
 	busy, total, err := vitals.ProcessorTime()
 	if err == nil {
-		err = services.Wait(ctx, time.Duration(f.Interval*float64(time.Second)))
+		err = clock.Sleep(ctx, clock.Seconds(f.Interval))
 	}
 	if err != nil {
 		return nil, err

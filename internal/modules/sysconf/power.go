@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/command"
 	"github.com/natron-cm/natron/internal/host/conf"
 	"github.com/natron-cm/natron/internal/host/power"
-	"github.com/natron-cm/natron/internal/host/services"
 	"github.com/natron-cm/natron/internal/host/windows/reboot"
 	"github.com/natron-cm/natron/internal/host/windows/win32"
 	"github.com/natron-cm/natron/internal/value"
@@ -85,7 +85,7 @@ func (d Delay) countDown(ctx context.Context, h host.Writer, restart bool) (_ va
 		}
 	}
 	if err = power.Of(ctx).Shutdown(ctx, order); err == nil && d.Wait {
-		err = services.Wait(ctx, order.Delay+30*time.Second)
+		err = clock.Sleep(ctx, order.Delay+30*time.Second)
 	}
 	return true, err
 }

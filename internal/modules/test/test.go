@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -95,7 +96,7 @@ type Sleep struct {
 
 func (f Sleep) Call(ctx context.Context, _ *call.Scope) (value.Value, error) {
 	select {
-	case <-time.After(time.Duration(f.Length * float64(time.Second))):
+	case <-time.After(clock.Seconds(f.Length)):
 		return true, nil
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)

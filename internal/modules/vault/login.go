@@ -14,6 +14,7 @@ import (
 
 	"github.com/hashicorp/vault/api"
 
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/config"
 	"github.com/natron-cm/natron/internal/text/textfile"
 )
@@ -42,7 +43,7 @@ func (s *session) client(ctx context.Context, cfg *config.Minion) (*api.Client, 
 func connect(cfg *config.Minion) (*api.Client, error) {
 	settings := api.DefaultConfig()
 	settings.Address, settings.AgentAddress = cfg.Vault.URL, ""
-	settings.Timeout = time.Duration(cfg.Vault.Timeout * float64(time.Second))
+	settings.Timeout = clock.Seconds(cfg.Vault.Timeout)
 	secure := &api.TLSConfig{CACert: cfg.Vault.Verify}
 	if cfg.Vault.Auth.Method == "cert" {
 		secure.ClientCert, secure.ClientKey = cfg.CertificateFile(), cfg.KeyFile()

@@ -10,6 +10,7 @@ import (
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/call/cliarg"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/render"
 	"github.com/natron-cm/natron/internal/value"
@@ -30,7 +31,7 @@ type Targeted struct {
 }
 
 func (t Targeted) run(ctx context.Context, fleet call.Fleet, request call.Request) ([]call.End, error) {
-	job := call.FleetJob{Kind: t.Kind, Request: request, Timeout: seconds(t.Timeout), Batch: string(t.Batch), Subset: t.Subset, Failhard: t.Failhard}
+	job := call.FleetJob{Kind: t.Kind, Request: request, Timeout: clock.Seconds(t.Timeout), Batch: string(t.Batch), Subset: t.Subset, Failhard: t.Failhard}
 	job.Aim(t.Target)
 	return fleet.Run(ctx, job)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/call/args"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
@@ -27,8 +28,6 @@ func Types() []states.Type {
 }
 
 var errNoFleet = errors.New("this state works only in an orchestration: natron run state.orchestrate SLS")
-
-func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }
 
 // Runner calls a runner on the master, every time.
 type Runner struct {
@@ -87,7 +86,7 @@ func (s WaitForEvent) wait(ctx context.Context, fleet call.Fleet) (outcome state
 	for _, id := range s.IDs {
 		waiting[id] = true
 	}
-	ctx, cancel := context.WithTimeout(ctx, seconds(s.Timeout))
+	ctx, cancel := context.WithTimeout(ctx, clock.Seconds(s.Timeout))
 	defer cancel()
 	err = fleet.Await(ctx, s.Pattern, func(data *value.Map) bool {
 		found := data.At(s.Key)

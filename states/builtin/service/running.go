@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/services"
 	"github.com/natron-cm/natron/internal/host/windows/win32"
@@ -63,11 +64,11 @@ func (p Process) act(plan *states.Plan, verb services.Verb, reported bool, failu
 }
 
 func (p Process) confirm(ctx context.Context, h host.Reader, verb services.Verb) error {
-	delay := time.Duration(p.InitDelay * float64(time.Second))
+	delay := clock.Seconds(p.InitDelay)
 	if verb != services.Stop && !p.NoBlock {
 		return p.service().Confirm(ctx, h, delay)
 	}
-	if err := services.Wait(ctx, delay); err != nil || p.NoBlock {
+	if err := clock.Sleep(ctx, delay); err != nil || p.NoBlock {
 		return err
 	}
 	status, err := p.service().Status(ctx, h)
