@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"math/big"
 	"path"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 	"unicode"
 
 	"github.com/natron-cm/natron/internal/jinja"
+	"github.com/natron-cm/natron/internal/jinja/python"
 	"github.com/natron-cm/natron/internal/render/serialize"
 	"github.com/natron-cm/natron/internal/text/glob"
 	"github.com/natron-cm/natron/internal/text/pyre"
@@ -145,11 +145,11 @@ func parseNumber(text string) value.Value {
 }
 
 func truncate(f float64) (value.Value, error) {
-	if math.IsNaN(f) || math.IsInf(f, 0) {
+	whole, ok := python.Truncate(f)
+	if !ok {
 		return nil, fmt.Errorf("%s is not a whole number", value.FormatFloat(f))
 	}
-	n, _ := big.NewFloat(f).Int(nil)
-	return value.FromBig(n), nil
+	return whole, nil
 }
 
 func toBytes(c *jinja.Call) (value.Value, error) {

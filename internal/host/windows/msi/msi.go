@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/command"
 	"github.com/natron-cm/natron/internal/host/windows/reboot"
@@ -46,10 +47,8 @@ func Await(ctx context.Context, w host.Writer, run func() (command.Result, error
 		case result.Code != alreadyRunning || time.Now().After(deadline):
 			return result, false, result.Err()
 		}
-		select {
-		case <-ctx.Done():
-			return result, false, fmt.Errorf("waiting for another installation to end: %w", context.Cause(ctx))
-		case <-time.After(pause):
+		if err := clock.Sleep(ctx, pause); err != nil {
+			return result, false, fmt.Errorf("waiting for another installation to end: %w", err)
 		}
 	}
 }
