@@ -69,6 +69,21 @@ web: {service.present: [bin_path: 'C:\web.exe', account_name: СЛУЖБА, acco
 	h.expect(`service.available new => False`)
 }
 
+func TestAPasswordForAnAccountThatHasNoneIsRefused(t *testing.T) {
+	h, system := pretend(t)
+	h.Conform(`web: {service.present: [bin_path: 'C:\web.exe', account_password: '']}`)
+	h.refuses(`web: {service.present: [account_password: unused-Pass1]}`, "LocalSystem has no password")
+	h.refuses(`new: {service.present: [bin_path: a.sys, service_type: kernel, account_password: unused-Pass1]}`, "a driver takes no account_password")
+	h.refuses(`new: {task.present: [cmd: a.exe, password: unused-Pass1]}`, "System has no password")
+	for _, account := range []string{"СИСТЕМА", "LocalService", "S-1-5-20", `NT SERVICE\web`, `corp\WEB$`} {
+		h.refuses(`web: {service.present: [account_name: '`+account+`', account_password: unused-Pass1]}`, "has no password")
+	}
+	for _, account := range []string{"СИСТЕМА", "LocalService", "S-1-5-20"} {
+		h.refuses(`new: {task.present: [cmd: a.exe, user_name: `+account+`, password: unused-Pass1]}`, account+" has no password")
+	}
+	same(t, system.services["WEB"].Account, "LocalSystem")
+}
+
 func TestAServiceThatDoesNotComeUpIsAFailure(t *testing.T) {
 	h, _ := pretend(t)
 	h.Conform(`{crash: {service.present: [bin_path: crash.exe]}, hang: {service.present: [bin_path: hang.exe]}}`)

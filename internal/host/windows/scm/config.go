@@ -242,6 +242,10 @@ func (d Definition) Compare(s *call.Scope, h host.Reader) (u Update, err error) 
 	login, err := d.login(h, to.Account)
 	if err != nil {
 		return u, err
+	} else if password != "" && to.Type.IsDriver() {
+		return u, errors.New("a driver takes no account_password")
+	} else if password != "" && !login.takesPassword {
+		return u, fmt.Errorf("%s has no password: leave out account_password, or name a user in account_name", login.name)
 	}
 	isOtherAccount := to.Account != login.name
 	to.Account = login.name

@@ -43,8 +43,10 @@ type Credentials struct {
 
 func (l Login) resolve(h host.Reader) (sam.Account, Credentials, error) {
 	account, err := sam.Resolve(h, l.User)
-	switch {
-	case account.SID == security.System || account.SID == security.LocalService || account.SID == security.NetworkService:
+	switch isBuiltIn := account.SID == security.System || account.SID == security.LocalService || account.SID == security.NetworkService; {
+	case isBuiltIn && l.Password != "":
+		return account, Credentials{}, fmt.Errorf("%s has no password: leave out password, or name a user in user_name", l.User)
+	case isBuiltIn:
 		return account, Credentials{User: string(account.SID), Logon: ServiceAccount}, nil
 	case err == nil && isGroup(h, account): // Windows would take the task, and never start it.
 		return account, Credentials{}, fmt.Errorf("%s is a group, and user_name must be a user", account)
