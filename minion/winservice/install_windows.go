@@ -76,6 +76,9 @@ func Remove(ctx context.Context) error {
 		if _, err = stop(ctx, service); err == nil {
 			err = service.Delete()
 		}
+		if errors.Is(err, windows.ERROR_SERVICE_MARKED_FOR_DELETE) { // It goes when the last program that has it open lets go.
+			err = nil
+		}
 	}
 	return errors.Join(err, removeSource())
 }

@@ -29,7 +29,8 @@ type Creation struct {
 // Create makes a file, which nobody else can open until it is closed. By then it has its descriptor.
 func (c Creation) Create(path string) (file *os.File, err error) {
 	err = c.make(Object{File, path}, func(name *uint16, attributes *windows.SecurityAttributes) error {
-		handle, err := windows.CreateFile(name, windows.GENERIC_WRITE|windows.FILE_READ_ATTRIBUTES, 0, attributes, windows.CREATE_NEW,
+		// On a share, writing through a handle that cannot also read is slower, and is sometimes denied.
+		handle, err := windows.CreateFile(name, windows.GENERIC_READ|windows.GENERIC_WRITE, 0, attributes, windows.CREATE_NEW,
 			windows.FILE_ATTRIBUTE_NORMAL|windows.FILE_FLAG_BACKUP_SEMANTICS|windows.FILE_FLAG_OPEN_REPARSE_POINT, 0)
 		if err == nil {
 			file = os.NewFile(uintptr(handle), path)

@@ -104,6 +104,7 @@ func withKey(o Object, access uint32, do func(registry.Key) error) error {
 	var key windows.Handle
 	err = windows.RegOpenKeyEx(windows.Handle(root), name, openLink, access|view, &key)
 	// The backup privileges count only with this option. Without it, a key that shuts administrators out could not even be read.
+	// RegOpenKeyEx's page omits it. [MS-RRP] gives it for the same call on a remote key, and ZwOpenKeyEx's page for a local one.
 	if errors.Is(err, windows.ERROR_ACCESS_DENIED) && windows.RegOpenKeyEx(windows.Handle(root), name, openLink|backupRestore, access|view, &key) == nil {
 		err = nil
 	}

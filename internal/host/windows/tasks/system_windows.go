@@ -57,9 +57,14 @@ type variant struct {
 const variantInt, variantString = 3, 8
 
 //go:uintptrescapes
-func (o *object) call(method int, arguments ...uintptr) error {
+func (o *object) result(method int, arguments ...uintptr) uint32 {
 	result, _, _ := syscall.SyscallN(o.methods[method], append([]uintptr{uintptr(unsafe.Pointer(o))}, arguments...)...)
-	return failure(uint32(result))
+	return uint32(result)
+}
+
+//go:uintptrescapes
+func (o *object) call(method int, arguments ...uintptr) error {
+	return failure(o.result(method, arguments...))
 }
 
 func failure(result uint32) error {
@@ -232,9 +237,22 @@ func (native) DeleteTask(path string) error {
 func (native) SetTaskRunning(path string, running bool) error {
 	return withTask(path, func(s *session, task *object) error {
 		if !running {
-			return task.call(taskStop, 0)
+			return stop(task)
 		}
 		_, err := s.get(task, taskRun, uintptr(unsafe.Pointer(&variant{})))
 		return err
 	})
+}
+
+// stop takes S_FALSE, a code of success that says that nothing was stopped, for a failure if the task is running.
+func stop(task *object) error {
+	const running = 4
+	if result := task.result(taskStop, 0); result != uint32(windows.S_FALSE) {
+		return failure(result)
+	}
+	var state uint32
+	if err := task.call(taskGetState, uintptr(unsafe.Pointer(&state))); err != nil || state != running {
+		return err
+	}
+	return errors.New("this account may not stop it")
 }

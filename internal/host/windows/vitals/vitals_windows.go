@@ -3,6 +3,7 @@ package vitals
 import (
 	"errors"
 	"io/fs"
+	"strings"
 	"time"
 	"unsafe"
 
@@ -48,7 +49,7 @@ func Drives() (roots []string, err error) {
 // SpaceAt measures the volume that a folder is on.
 func SpaceAt(folder string) (Space, error) {
 	var total, free uint64
-	name, err := windows.UTF16PtrFromString(folder)
+	name, err := windows.UTF16PtrFromString(strings.TrimSuffix(folder, `\`) + `\`) // A UNC name must end so.
 	if err == nil {
 		err = windows.GetDiskFreeSpaceEx(name, nil, &total, &free)
 	}
