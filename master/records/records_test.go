@@ -2,9 +2,11 @@ package records
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"slices"
 	"sync"
 	"testing"
@@ -102,5 +104,53 @@ func TestRecordsOfANewerFormatAreRefused(t *testing.T) {
 	must(t, j.Replace(topic, []byte{0xa1, 1, formatVersion + 1}))
 	if _, err := OpenShared(t.Context(), backend); err == nil || !bytes.Contains([]byte(err.Error()), []byte("format 2")) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// lagging is a journal whose reads begin at a replica that stopped at a position.
+type lagging struct {
+	*journal.Journal
+	kept    [][]byte // That replica's entries, which take one position each.
+	unaware int      // How many more times the leader answers as it did before the rewrite.
+}
+
+func (l *lagging) Dropped(ctx context.Context) (uint64, error) {
+	if l.unaware--; l.unaware >= 0 {
+		return 0, nil
+	}
+	return l.Journal.Dropped(ctx)
+}
+
+func (l *lagging) Read(ctx context.Context, pattern string, after uint64) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		for ; after < uint64(len(l.kept)); after++ {
+			if !yield(l.kept[after], nil) {
+				return
+			}
+		}
+		l.Journal.Read(ctx, pattern, after)(yield)
+	}
+}
+
+func TestAReplicaThatMissedARewriteBringsNoDeletedKeyBack(t *testing.T) {
+	shared, err := OpenShared(t.Context(), brokertest.Shared(t))
+	must(t, err)
+	defer shared.Close()
+	must(t, errors.Join(shared.Write(Keys+"/deleted", nil), shared.Write(Keys+"/kept", nil)))
+	var kept [][]byte
+	for entry, err := range shared.journal.Read(t.Context(), topic, 0) {
+		must(t, err)
+		kept = append(kept, entry)
+	}
+	must(t, shared.Remove(Keys+"/deleted"))
+	for range 10 {
+		must(t, shared.Write(Mine+"/a", make([]byte, slack/4)))
+	}
+	for unaware := range 2 {
+		next := &Shared{}
+		must(t, next.load(t.Context(), &lagging{shared.journal, kept, unaware}))
+		if keys, _ := next.List(Keys); !slices.Equal(keys, []string{Keys + "/kept"}) {
+			t.Errorf("the next leader has the keys %q", keys)
+		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"iter"
 	"maps"
 	"path"
 	"slices"
@@ -52,18 +53,48 @@ func OpenShared(ctx context.Context, backend journal.Backend) (*Shared, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Shared{journal: j, folders: map[string]map[string][]byte{}}
-	for entry, err := range j.Read(ctx, topic, 0) {
+	s := &Shared{journal: j}
+	if err := s.load(ctx, j); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// changeLog is the reading side of a journal.
+type changeLog interface {
+	Dropped(ctx context.Context) (uint64, error)
+	Read(ctx context.Context, pattern string, after uint64) iter.Seq2[[]byte, error]
+}
+
+// load reads nothing from before the last rewrite. A replica that is behind may still have a record
+// from then, but not its removal, which the others have dropped: a deleted key would come back.
+func (s *Shared) load(ctx context.Context, log changeLog) error {
+	dropped, err := log.Dropped(ctx)
+	for err == nil {
+		after := dropped
+		if err = s.replay(log.Read(ctx, topic, after)); err != nil {
+			break
+		}
+		if dropped, err = log.Dropped(ctx); dropped == after { // Otherwise the last leader's rewrite has ended meanwhile.
+			break
+		}
+	}
+	return err
+}
+
+func (s *Shared) replay(entries iter.Seq2[[]byte, error]) error {
+	s.folders, s.current, s.logged = map[string]map[string][]byte{}, 0, 0
+	for entry, err := range entries {
 		var c change
 		if err == nil {
 			c, err = Decode[change](entry, formatVersion)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("the cluster's records: %w", err)
+			return fmt.Errorf("the cluster's records: %w", err)
 		}
 		s.apply(c)
 	}
-	return s, nil
+	return nil
 }
 
 // Close waits for the changes that are under way.

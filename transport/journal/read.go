@@ -90,7 +90,7 @@ func (j *Journal) messages(ctx context.Context, pattern string, after uint64) it
 			var batch []message
 			err := j.request(ctx, func(ctx context.Context) (err error) {
 				batch, more, err = j.fetch(ctx, pattern, after)
-				if err == nil && j.Replicas > 1 && len(batch) == 0 {
+				if err == nil && j.Replicas > 0 && len(batch) == 0 {
 					batch, err = j.confirm(ctx, pattern, after)
 				}
 				return err
@@ -103,7 +103,7 @@ func (j *Journal) messages(ctx context.Context, pattern string, after uint64) it
 				if !yield(m.data, nil) {
 					return
 				}
-				after, more = m.position, more || j.Replicas > 1
+				after, more = m.position, more || j.Replicas > 0
 			}
 		}
 	}

@@ -32,6 +32,9 @@ const (
 	retryPause = 50 * time.Millisecond
 )
 
+// ErrInDoubt is in the error of a write that the next Term may find to be stored.
+var ErrInDoubt = errors.New("the store did not confirm the write")
+
 var errOvertaken = errors.New("another master has written to the store")
 
 // request makes a request of JetStream. In a cluster it does so until there is an answer, and ends the
@@ -82,7 +85,7 @@ func (j *Journal) fence() error {
 
 // publish stores one message after the last, exactly once.
 func (j *Journal) publish(subject string, data []byte) error {
-	return j.request(context.Background(), func(ctx context.Context) error {
+	err := j.request(context.Background(), func(ctx context.Context) error {
 		message, options := &nats.Msg{Subject: subject, Data: data}, []nats.PubOpt{nats.Context(ctx)}
 		if j.Term != nil {
 			message.Header = nats.Header{writerHeader: {j.Term.Name()}}
@@ -96,6 +99,10 @@ func (j *Journal) publish(subject string, data []byte) error {
 		}
 		return err
 	})
+	if err != nil && j.Term != nil {
+		return fmt.Errorf("%w: %w", ErrInDoubt, err)
+	}
+	return err
 }
 
 // claim succeeds if the next message is from an earlier attempt, whose answer was lost.
@@ -111,7 +118,8 @@ func (j *Journal) claim(ctx context.Context) error {
 }
 
 // confirm asks the stream's leader for the next message, if there is one. Any replica
-// may answer a direct get, and so end a read early with what it has so far.
+// may answer a direct get, and so end a read early with what it has so far. The stream
+// may have more replicas than the Backend asks for, just after that setting is lowered.
 func (j *Journal) confirm(ctx context.Context, pattern string, after uint64) (next []message, err error) {
 	var answer struct {
 		Message struct {
@@ -124,6 +132,18 @@ func (j *Journal) confirm(ctx context.Context, pattern string, after uint64) (ne
 		return nil, nil
 	}
 	return []message{{answer.Message.Position, answer.Message.Data}}, err
+}
+
+// Dropped is the position up to which entries are gone, by the word of the stream's leader. Another replica may have them yet.
+func (j *Journal) Dropped(ctx context.Context) (position uint64, err error) {
+	err = j.request(ctx, func(ctx context.Context) error {
+		first, err := j.confirm(ctx, ">", 0)
+		if err == nil && len(first) > 0 {
+			position = first[0].position - 1
+		}
+		return err
+	})
+	return position, err
 }
 
 // call makes a request of JetStream's API that the client library does not offer. The answer may be nil.

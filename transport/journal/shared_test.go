@@ -3,6 +3,7 @@ package journal_test
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -66,7 +67,7 @@ func TestAnEarlierWriterCanStoreNothingOnceTheNextHasOpened(t *testing.T) {
 		t.Fatal(err)
 	}
 	next := open(t, backend, "next")
-	if add(old, "too late") == nil || old.Term.Context().Err() == nil {
+	if !errors.Is(add(old, "too late"), journal.ErrInDoubt) || old.Term.Context().Err() == nil {
 		t.Error("the earlier writer was not stopped")
 	}
 	if err := add(next, "after"); err != nil {
