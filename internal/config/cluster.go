@@ -70,6 +70,11 @@ func (m *Master) checkCluster(given *value.Map) error {
 	if m.ClusterPeers, err = Addresses(m.ClusterPeers, m.ClusterPoolPort); err != nil {
 		return diag.Errorf(given.Entry("cluster_peers").Origin.Pos(), `setting "cluster_peers": %v`, err)
 	}
+	for _, name := range []string{"cluster_pool_port", "cluster_id", "cluster_member", "cluster_replicas", "cluster_trees"} {
+		if entry := given.Entry(name); entry != nil && entry.Value != nil && !m.Clustered() {
+			m.Warnings = append(m.Warnings, diag.Warningf(entry.Origin.Pos(), "setting %q has no effect: without cluster_peers or nats_servers, this is a single master", name))
+		}
+	}
 	if len(m.ClusterPeers) == 1 {
 		return diag.Errorf(given.Entry("cluster_peers").Origin.Pos(), `setting "cluster_peers": a cluster needs three masters, so that two can go on without the third`)
 	}

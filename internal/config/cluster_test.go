@@ -34,3 +34,14 @@ func TestAClusterThatCannotWorkIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestASingleMasterWarnsOfAClustersSettings(t *testing.T) {
+	replicas := value.Entry{Key: "cluster_replicas", Value: 5}
+	for warnings, settings := range [][]value.Entry{{replicas, {Key: "cluster_peers", Value: value.NewList("a", "b")}}, {replicas}} {
+		if m, err := LoadMaster(t.TempDir(), settings...); err != nil {
+			t.Fatal(err)
+		} else if len(m.Warnings) != warnings {
+			t.Errorf("%v gave the warnings %v", settings, m.Warnings)
+		}
+	}
+}

@@ -126,7 +126,7 @@ func (t *Term) Admit(policy broker.Policy) error {
 			stop()
 		}
 	})
-	t.lease.Tend(streams())
+	t.lease.Tend(streams(), t.member.complainer("the cluster does not have as many copies as cluster_replicas says"))
 	return err
 }
 

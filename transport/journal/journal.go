@@ -98,6 +98,7 @@ func (j *Journal) configure(ctx context.Context, limits Limits) error {
 	case errors.Is(err, nats.ErrStreamNotFound):
 		info, err = j.js.AddStream(want, nats.Context(ctx))
 	case err == nil && (info.Config.MaxAge != limits.Age || max(info.Config.MaxBytes, 0) != limits.Bytes):
+		want.Replicas = info.Config.Replicas // A number that cannot be had yet must not keep a leader from its start.
 		info, err = j.js.UpdateStream(want, nats.Context(ctx))
 	}
 	if err == nil {

@@ -1,6 +1,7 @@
 package peers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -49,29 +50,35 @@ func (p *Peer) info(ctx context.Context, stream string) (*nats.StreamInfo, error
 
 // Tend has JetStream lead the lease and the named streams from the server that this master is connected to,
 // for as long as the Term lasts. Writes then take one hop fewer, and no other server's loss needs an election.
-func (t *Term) Tend(streams []string) {
+// It also gives each as many copies as it should have, and tells trouble why it cannot, or nil.
+func (t *Term) Tend(streams []string, trouble func(error)) {
 	t.workers.Go(func() {
 		for pause := time.Duration(0); sleep(t.ctx, pause); pause = tendInterval {
+			var refusal error
 			for _, name := range append([]string{leaseStream}, streams...) {
-				t.tend(name)
+				refusal = cmp.Or(refusal, t.tend(name))
 			}
+			trouble(refusal)
 		}
 	})
 }
 
-// tend is done again soon, whatever fails.
-func (t *Term) tend(stream string) {
+// tend is done again soon, whatever fails. It returns only a failure to change the number of copies.
+func (t *Term) tend(stream string) (refusal error) {
 	p, here := t.peer, t.peer.backend.Conn.ConnectedServerName()
 	info, err := p.info(t.ctx, stream)
 	if err != nil {
-		return
+		return nil
 	}
 	ctx, cancel := context.WithTimeout(t.ctx, 2*askTimeout)
 	defer cancel()
-	if info.Config.Replicas != p.backend.Replicas {
+	resized := info.Config.Replicas != p.backend.Replicas
+	if resized {
 		info.Config.Replicas = p.backend.Replicas
-		_, _ = p.js.UpdateStream(&info.Config, nats.Context(ctx))
-	} else if slices.ContainsFunc(info.Cluster.Replicas, func(r *nats.PeerInfo) bool { return r.Name == here && isCurrent(r) }) {
+		_, refusal = p.js.UpdateStream(&info.Config, nats.Context(ctx))
+	}
+	if (!resized || refusal != nil) && slices.ContainsFunc(info.Cluster.Replicas, func(r *nats.PeerInfo) bool { return r.Name == here && isCurrent(r) }) {
 		_, _ = p.backend.Conn.RequestWithContext(ctx, "$JS.API.STREAM.LEADER.STEPDOWN."+stream, fmt.Appendf(nil, `{"placement":{"preferred":%q}}`, here))
 	}
+	return refusal
 }
