@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/natron-cm/natron/internal/daemon/schedule"
-	"github.com/natron-cm/natron/master/reactor"
 	"github.com/natron-cm/natron/master/records"
 	"github.com/natron-cm/natron/master/registry"
 	"github.com/natron-cm/natron/transport"
@@ -72,25 +71,6 @@ func (m *master) callChecked(ctx context.Context, from transport.Address, packed
 		}
 	}
 	return m.callRunner(ctx, from, packed)
-}
-
-// openLedger returns nil for a single master, whose events last only as long as it runs.
-func (m *master) openLedger(ctx context.Context) (ledger *reactor.Ledger, err error) {
-	if !m.term.Shared() || len(m.rules) == 0 {
-		return nil, nil
-	}
-	if ledger, err = reactor.OpenLedger(m.term.Records, m.log); err != nil || !ledger.Unfinished() {
-		return ledger, err
-	}
-	ledger.Started = map[string]bool{}
-	for job, err := range m.jobs.History.Jobs(ctx) {
-		if err != nil {
-			return nil, err
-		} else if job.Cause != "" {
-			ledger.Started[job.Cause] = true
-		}
-	}
-	return ledger, nil
 }
 
 // diary is a schedule.Diary in the records.

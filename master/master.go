@@ -78,6 +78,7 @@ func (d *daemon) lead(ctx context.Context, term *cluster.Term) error {
 	defer context.AfterFunc(term.Context(), stop)()
 	// No client is admitted, and so no hook has work, until the master is whole.
 	var whole atomic.Pointer[master]
+	defer whole.Store(nil) // The keys outlive the term, and through their hooks would keep all its caches.
 	authority, err := trust.Start(ctx, cfg, log, term, trust.Hooks{
 		Presence: func(p transport.Principal, online bool) {
 			if m := whole.Load(); m != nil && online {
@@ -85,6 +86,12 @@ func (d *daemon) lead(ctx context.Context, term *cluster.Term) error {
 			} else if m != nil {
 				m.disconnected(p.Name)
 			}
+		},
+		KeyChanging: func(change keys.Change) error {
+			if m := whole.Load(); m != nil {
+				return m.keyChanging(change)
+			}
+			return nil
 		},
 		KeyChanged: func(change keys.Change) {
 			if m := whole.Load(); m != nil {
@@ -113,6 +120,11 @@ func (d *daemon) lead(ctx context.Context, term *cluster.Term) error {
 	if err := m.openReacting(); err != nil {
 		return err
 	}
+	stopEvents, err := m.listenToEvents(ctx)
+	if err != nil {
+		return err
+	}
+	defer stopEvents()
 	conn := transport.Listen(term.Fleet, log)
 	closeJobs, err := m.openJobs(ctx, conn)
 	if err != nil {
@@ -123,17 +135,13 @@ func (d *daemon) lead(ctx context.Context, term *cluster.Term) error {
 	if err := conn.Serve(m.routes(), transport.Hooks{Bounced: m.bounced, Busy: m.trimmer.Busy, Deposed: func() bool { return term.Context().Err() != nil }}); err != nil {
 		return err
 	}
-	stopReacting, err := m.startReacting(ctx)
-	if err != nil {
-		return err
-	}
-	defer stopReacting()
+	whole.Store(m) // Before a reaction or the schedule can change a key.
+	defer m.startReacting(ctx)()
 	stopListening, err := d.listen(ctx, m.front(ctx))
 	if err != nil {
 		return err
 	}
 	defer stopListening()
-	whole.Store(m)
 	if err := authority.Admit(); err != nil {
 		return err
 	}

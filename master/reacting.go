@@ -55,9 +55,10 @@ func own(name string) transport.Address {
 	return transport.Address{Principal: transport.Operator(name)}
 }
 
-// startReacting runs the reactor and the schedule until stop is called.
-func (m *master) startReacting(ctx context.Context) (stop func(), err error) {
-	ledger, err := m.openLedger(ctx)
+// listenToEvents has the reactor take every event until stop is called. In a cluster that must outlast
+// all that acknowledges a fact, so that the next leader has its event.
+func (m *master) listenToEvents(ctx context.Context) (stop func(), err error) {
+	ledger, err := m.openLedger()
 	if err != nil {
 		return nil, err
 	}
@@ -75,13 +76,22 @@ func (m *master) startReacting(ctx context.Context) (stop func(), err error) {
 		},
 	}
 	wait := m.reactor.Listen(ctx, m.bus)
+	return func() {
+		cancel()
+		wait()
+	}, nil
+}
+
+// startReacting starts the reactions, and keeps the schedule until stop is called.
+func (m *master) startReacting(ctx context.Context) (stop func()) {
+	m.reactor.Begin()
+	ctx, cancel := context.WithCancel(ctx)
 	var scheduled schedule.Group
 	scheduled.Set(ctx, m.tasks())
 	return func() {
 		cancel()
-		wait()
 		scheduled.Wait()
-	}, nil
+	}
 }
 
 func (m *master) tasks() []schedule.Task {
@@ -181,7 +191,7 @@ func (m *master) keyChanged(change keys.Change) {
 		m.mine.Forget(change.ID)
 		m.intake.Forget(change.ID)
 	}
-	m.bus.KeyChanged(change)
+	m.announceKey(change)
 }
 
 func (m *master) takeEvent(_ context.Context, from transport.Address, sent wire.Sent) (wire.Empty, error) {

@@ -25,9 +25,13 @@ func (m *master) openJobs(ctx context.Context, conn *transport.Conn) (closeJobs 
 	if err != nil {
 		return nil, err
 	}
+	recovered, err := m.takeOverReactions(ctx, store)
+	if err != nil {
+		return nil, err
+	}
 	m.jobs, err = jobs.Open(ctx, jobs.Options{
 		Conn: conn, Registry: m.registry, History: store, Functions: m.functions, Log: m.log,
-		Patience: seconds(m.cfg.GatherJobTimeout), Supply: m.supplyAnew, Stored: m.stored,
+		Patience: seconds(m.cfg.GatherJobTimeout), Supply: m.supplyAnew, Stored: m.stored, Recovered: recovered, Settle: m.reactor.SettleAll,
 	})
 	return func() { m.jobs.Close(); store.Close() }, err
 }

@@ -19,8 +19,8 @@ type Origin struct {
 	Minions  []string // Those of a job that has started.
 	Function string   // That of the job that it is about, if it is.
 	Operator string   // Who started a job or called a runner; not set for a job's results.
-	Nonce    uint64   // Of an event that a minion sent, and may send again.
-	Key      string   // Names it in a reactor's ledger.
+	// Key, if set, is the same each time that one fact is published: by the next master, or as a minion sends it again.
+	Key string
 }
 
 // Event is one event. Its data is kept encoded, so each reader has a copy of its own.

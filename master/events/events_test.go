@@ -63,3 +63,23 @@ func TestLargeAndUnmaskedAnswersAreLeftOut(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEventThatIsSentAgainToTheNextMasterHasTheSameKey(t *testing.T) {
+	data, _ := wire.Pack(value.MapOf("fun", "test.ping"))
+	keys := map[string]int{}
+	for range 2 {
+		in := &Intake{Bus: NewBus(1 << 20), Rate: 100, Ran: func(string, string, string, bool, wire.Tally) {}}
+		in.Bus.Listen(Matching("*"), func(e Event) { keys[e.Key]++ })
+		for i, sent := range []wire.Sent{{Kind: wire.Custom}, {Kind: wire.Started}, {Kind: wire.Beacon}, {Kind: wire.Scheduled}} {
+			sent.Tag, sent.Data, sent.Nonce = "x", data, uint64(i+1)
+			if err := in.Take("a", sent); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	for key, count := range keys {
+		if count != 2 {
+			t.Errorf("the key %q came %d times", key, count)
+		}
+	}
+}

@@ -68,7 +68,7 @@ func (in *Intake) Take(minion string, sent wire.Sent) error {
 	if err := CheckText(sent.Tag); err != nil {
 		return err
 	}
-	origin := Origin{Minion: minion, Nonce: sent.Nonce}
+	origin := originOf(minion, sent, "")
 	wrapped := func(tag string) func() *value.Map {
 		return func() *value.Map {
 			return value.MapOf("id", minion, "tag", tag, "cmd", "_minion_event", "pretag", nil, "data", data)
@@ -82,7 +82,7 @@ func (in *Intake) Take(minion string, sent wire.Sent) error {
 		in.Bus.Publish(sent.Tag, origin, wrapped(sent.Tag))
 	case wire.Started:
 		for _, tag := range []string{legacyStartTag, "salt/minion/" + minion + "/start"} {
-			in.Bus.Publish(tag, origin, func() *value.Map {
+			in.Bus.Publish(tag, originOf(minion, sent, tag), func() *value.Map {
 				started := wrapped(tag)()
 				started.Set("data", "Minion "+minion+" started at "+time.Now().Format(time.ANSIC))
 				if data.Len() > 0 {
@@ -107,6 +107,14 @@ func (in *Intake) Take(minion string, sent wire.Sent) error {
 		return errors.New("the master does not know this kind of event")
 	}
 	return nil
+}
+
+// originOf takes a part, which tells apart the events that come of one message.
+func originOf(minion string, sent wire.Sent, part string) Origin {
+	if sent.Nonce == 0 {
+		return Origin{Minion: minion}
+	}
+	return Origin{Minion: minion, Key: fmt.Sprintf("sent %q %d %s", minion, sent.Nonce, part)}
 }
 
 // admit reports whether an event is within the minion's allowance, and has not come before.

@@ -33,7 +33,8 @@ func (j Job) arguments() *value.List {
 
 // JobStarted sends salt/job/JID/new.
 func (b *Bus) JobStarted(job Job, minions []string) {
-	b.Publish("salt/job/"+job.ID+"/new", Origin{Minions: minions, Function: job.Call.Function, Operator: job.Operator}, func() *value.Map {
+	tag := "salt/job/" + job.ID + "/new"
+	b.Publish(tag, Origin{Minions: minions, Function: job.Call.Function, Operator: job.Operator, Key: tag}, func() *value.Map {
 		return value.MapOf("jid", job.ID, "tgt", job.Target, "tgt_type", cmp.Or(job.Kind, "glob"), "user", job.Operator,
 			"fun", job.Call.Function, "arg", job.arguments(), "minions", value.ListOf(minions))
 	})
@@ -41,7 +42,8 @@ func (b *Bus) JobStarted(job Job, minions []string) {
 
 // JobReturned sends salt/job/JID/ret/ID.
 func (b *Bus) JobReturned(job Job, minion string, answer wire.Answer) {
-	b.Publish(returnTag(job.ID, minion), Origin{Minion: minion, Function: job.Call.Function}, func() *value.Map {
+	tag := returnTag(job.ID, minion)
+	b.Publish(tag, Origin{Minion: minion, Function: job.Call.Function, Key: tag}, func() *value.Map {
 		return value.MapOf("cmd", "_return", "id", minion, "jid", job.ID, "fun", job.Call.Function, "fun_args", job.arguments(),
 			"return", b.shown(answer), "retcode", answer.Retcode, "success", answer.Retcode == 0)
 	})
@@ -87,7 +89,7 @@ func (b *Bus) KeyChanged(change keys.Change) {
 		keys.Pending: "pend", keys.Accepted: "accept", keys.Rejected: "reject", keys.Denied: "denied", keys.Deleted: "delete",
 	}[change.State]
 	send := func(tag string, result bool) {
-		b.Publish(tag, Origin{}, func() *value.Map {
+		b.Publish(tag, Origin{Key: tag + " " + change.Word}, func() *value.Map {
 			return value.MapOf("act", act, "id", change.ID, "result", result, "finger", change.Fingerprint.String())
 		})
 	}

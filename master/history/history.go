@@ -176,28 +176,26 @@ func (s *Store) startedIn(ctx context.Context, topic string) (jobs []*Job, err e
 	return jobs, nil
 }
 
-// Jobs gives every job that is kept, oldest first.
-func (s *Store) Jobs(ctx context.Context) iter.Seq2[*Job, error] {
-	return func(yield func(*Job, error) bool) {
-		for entry, err := range s.read(ctx, "start.*", 0) {
-			if !yield(entry.Start, err) {
-				return
-			}
-		}
-	}
-}
-
 // Find returns a job, or an error that says it is unknown.
 func (s *Store) Find(ctx context.Context, id string) (*Job, error) {
 	if TimeOf(id).IsZero() {
 		return nil, fmt.Errorf("job %.40q is unknown: an id has 20 digits", id)
 	}
+	job, err := s.find(ctx, id)
+	if job == nil && err == nil {
+		err = Unknown(id)
+	}
+	return job, err
+}
+
+// find returns nil for a job that is not kept.
+func (s *Store) find(ctx context.Context, id string) (*Job, error) {
 	for entry, err := range s.readHolding(ctx, startTopic(id), 0, id) {
 		if err != nil || entry.ID == id {
 			return entry.Start, err
 		}
 	}
-	return nil, Unknown(id)
+	return nil, nil
 }
 
 // Unknown is the error for a job that is not in the history.

@@ -175,7 +175,7 @@ func BenchmarkAHistoryOf100000Jobs(b *testing.B) {
 	})
 	b.Run("list", func(b *testing.B) {
 		for b.Loop() {
-			for _, err := range s.Jobs(b.Context()) {
+			for _, err := range s.Newest(b.Context(), time.Time{}, time.Time{}) {
 				must(b, err)
 			}
 		}
@@ -193,5 +193,25 @@ func TestANewerEntryOrCheckpointIsRefused(t *testing.T) {
 		if _, err := s.Recover(t.Context()); !errors.Is(err, records.ErrNewer) {
 			t.Errorf("got %v", err)
 		}
+	}
+}
+
+func TestSinceGivesLaterStartsAndResultsWithTheirJobs(t *testing.T) {
+	s, backend := open(t)
+	now := time.Now()
+	ended, late := started(now, "a"), started(now.Add(time.Second), "a")
+	add(t, s, ended)
+	s.Close()
+	s, err := Open(backend, journal.Limits{}, nil)
+	must(t, err)
+	defer s.Close()
+	position := s.Position()
+	add(t, s, answered(ended.ID, "x"), answered(IDAt(now.Add(-time.Hour)), "its job has left the history"))
+	add(t, s, late)
+	add(t, s, Entry{ID: late.ID, Event: wire.Event{Kind: wire.Lost, Minion: "a"}})
+	var got []string
+	must(t, s.Since(t.Context(), position, func(job *Job, entry Entry) { got = append(got, job.ID+entry.Event.Minion) }))
+	if want := ended.ID + "a " + late.ID; strings.Join(got, " ") != want {
+		t.Errorf("got %q, want %s", got, want)
 	}
 }

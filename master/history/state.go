@@ -95,6 +95,31 @@ func (s *Store) Recover(ctx context.Context) (*State, error) {
 	return &state, nil
 }
 
+// Since calls visit for each start and each result after a position, if its job is still kept.
+func (s *Store) Since(ctx context.Context, position uint64, visit func(*Job, Entry)) error {
+	jobs := map[string]*Job{}
+	for entry, err := range s.read(ctx, ">", position) {
+		if err != nil {
+			return err
+		} else if entry.Start == nil && entry.Event.Kind != wire.Returned {
+			continue
+		}
+		job, sought := jobs[entry.ID]
+		if !sought {
+			if job = entry.Start; job == nil {
+				job, err = s.find(ctx, entry.ID)
+			}
+			if jobs[entry.ID] = job; err != nil {
+				return err
+			}
+		}
+		if job != nil {
+			visit(job, entry)
+		}
+	}
+	return nil
+}
+
 // Position is that of the last entry whose done has returned.
 func (s *Store) Position() uint64 { return s.entries.Settled() }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/natron-cm/natron/master/history"
 	"github.com/natron-cm/natron/master/registry"
 	"github.com/natron-cm/natron/transport"
+	"github.com/natron-cm/natron/transport/journal"
 	"github.com/natron-cm/natron/transport/wire"
 )
 
@@ -57,6 +58,10 @@ type Options struct {
 	// Stored hears of every job's start and of every event, once each is on disk and with no secret
 	// in it. Calls come one at a time, and must not block.
 	Stored func(*history.Job, history.Entry)
+	// Recovered, if set, hears of the starts and results that the last master stored after it last called Settle.
+	Recovered func(*history.Job, history.Entry)
+	// Settle returns once nothing that Stored or Recovered has heard of need be heard again.
+	Settle func()
 }
 
 // Engine is safe for concurrent use.
@@ -80,6 +85,9 @@ type Engine struct {
 // Open makes an Engine that goes on with the jobs that had not ended. It must be closed.
 func Open(ctx context.Context, o Options) (*Engine, error) {
 	state, err := o.History.Recover(ctx)
+	if err == nil && o.Recovered != nil {
+		err = o.History.Since(ctx, state.Position, o.Recovered)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -152,7 +160,9 @@ func (e *Engine) Start(order Order, minions []string, problems map[string]error,
 		err = <-stored
 	}
 	if err != nil {
-		supplies.Release()
+		if supplies.Release(); errors.Is(err, journal.ErrInDoubt) {
+			return wire.Accepted{}, fmt.Errorf("the next leader may yet start job %s: look it up before you send it again: %w", j.ID, err)
+		}
 		return wire.Accepted{}, fmt.Errorf("the job was not started, as the master cannot store it: %w", err)
 	}
 	return accepted, nil
@@ -257,6 +267,7 @@ func (e *Engine) checkpoints() {
 			continue
 		}
 		e.noted.Store(false)
+		e.Settle()
 		e.mu.Lock()
 		e.state.Position = position
 		data, err := wire.Marshal(e.state)

@@ -92,19 +92,28 @@ type Change struct {
 	Fingerprint pki.Fingerprint
 	// Revoked means that the name's accepted key no longer is: all that is kept about the host must go.
 	Revoked bool
+	Word    string // Tells it from any other Change.
+}
+
+// Shows reports whether a Change is the last that was made to its key.
+func (e Entry) Shows(change Change) bool {
+	if key := e.Find(change.Fingerprint); key != nil {
+		return key.State == change.State
+	}
+	return change.State == Deleted
 }
 
 // changes lists what became of each key, removals first.
-func changes(before, after Entry) []Change {
+func changes(before, after Entry, word string) []Change {
 	var list []Change
 	for _, old := range before.Keys() {
 		if after.Find(old.Fingerprint) == nil {
-			list = append(list, Change{old.ID, Deleted, old.Fingerprint, old.State == Accepted})
+			list = append(list, Change{old.ID, Deleted, old.Fingerprint, old.State == Accepted, word + old.Fingerprint.String()})
 		}
 	}
 	for _, key := range after.Keys() {
 		if old := before.Find(key.Fingerprint); old == nil || old.State != key.State {
-			list = append(list, Change{key.ID, key.State, key.Fingerprint, old != nil && old.State == Accepted})
+			list = append(list, Change{key.ID, key.State, key.Fingerprint, old != nil && old.State == Accepted, word + key.Fingerprint.String()})
 		}
 	}
 	return list

@@ -1,6 +1,7 @@
 package keys
 
 import (
+	"crypto/rand"
 	"errors"
 	"hash/crc32"
 	"maps"
@@ -22,6 +23,8 @@ type Options struct {
 	Records    records.Store
 	Names      pki.Names
 	MaxPending int
+	// Changing is called before each change, which is not made if that fails. It must not call Update.
+	Changing func(Change) error
 	// Changed is called after each change is stored, in order for any one name. It must not call Update.
 	Changed func(Change)
 }
@@ -138,26 +141,40 @@ func (s *Store) Update(id string, edit func(*Entry) error) error {
 	if err := s.reserve(before, wanted); err != nil {
 		return err
 	}
-	stored := before
-	err := s.write(s.holders, id, &stored.Holder, wanted.Holder)
+	stored, word := before, rand.Text()
+	err := s.prepare(before, wanted, word)
+	if err == nil {
+		err = s.write(s.holders, id, &stored.Holder, wanted.Holder)
+	}
 	if err == nil {
 		err = s.write(s.denied, id, &stored.Denied, wanted.Denied)
 	}
 	s.commit(id, wanted, stored)
-	for _, change := range changes(before, stored) {
+	for _, change := range changes(before, stored, word) {
 		s.options.Changed(change)
 	}
 	return err
 }
 
+func (s *Store) prepare(before, wanted Entry, word string) error {
+	for _, key := range wanted.Keys() {
+		if key != before.Holder && key != before.Denied {
+			if err := key.derive(s.options.Names); err != nil {
+				return err
+			}
+		}
+	}
+	for _, change := range changes(before, wanted, word) {
+		if err := s.options.Changing(change); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (s *Store) write(f folder[Key], id string, slot **Key, key *Key) error {
 	if *slot == key {
 		return nil
-	}
-	if key != nil {
-		if err := key.derive(s.options.Names); err != nil {
-			return err
-		}
 	}
 	if err := f.put(id, key); err != nil {
 		return err

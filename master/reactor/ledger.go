@@ -69,15 +69,21 @@ func OpenLedger(store records.Store, log *slog.Logger) (*Ledger, error) {
 	return l, err
 }
 
-// Unfinished reports whether the last master left any event.
-func (l *Ledger) Unfinished() bool { return len(l.left) > 0 }
-
-// admit gives an event its key, and reports whether it is new.
-func (l *Ledger) admit(e *events.Event) bool {
-	if e.Key = rand.Text(); e.Nonce != 0 {
-		sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %d", e.Minion, e.Tag, e.Nonce))
-		e.Key = hex.EncodeToString(sum[:16])
+// Unfinished gives the time of the oldest event that the last master left, if it left any.
+func (l *Ledger) Unfinished() (oldest time.Time, found bool) {
+	if len(l.left) == 0 {
+		return oldest, false
 	}
+	return time.Unix(0, l.left[0].At), true
+}
+
+// admit makes an event's key the name of its record, and reports whether it is new.
+func (l *Ledger) admit(e *events.Event) bool {
+	if e.Key == "" {
+		e.Key = rand.Text()
+	}
+	sum := sha256.Sum256([]byte(e.Key))
+	e.Key = hex.EncodeToString(sum[:16])
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	_, had := l.known[e.Key]

@@ -22,7 +22,7 @@ func TestTheNextMasterGetsWhatWasLeftAndKnowsWhatWasDone(t *testing.T) {
 			return l
 		}
 		sent := func(minion string) *events.Event {
-			return &events.Event{Origin: events.Origin{Minion: minion, Nonce: 7}, Tag: "tag"}
+			return &events.Event{Origin: events.Origin{Minion: minion, Key: minion}, Tag: "tag"}
 		}
 		first, done, halfway := open(), sent("a"), sent("b")
 		if !first.admit(done) || !first.admit(halfway) || !first.admit(&events.Event{}) || !first.admit(&events.Event{}) {
@@ -41,7 +41,8 @@ func TestTheNextMasterGetsWhatWasLeftAndKnowsWhatWasDone(t *testing.T) {
 		time.Sleep(Memory + time.Second)
 		late := open()
 		late.sweep()
-		if kept, _ := store.List(records.Reactions); late.Unfinished() || len(kept) > 0 {
+		_, unfinished := late.Unfinished()
+		if kept, _ := store.List(records.Reactions); unfinished || len(kept) > 0 {
 			t.Errorf("old events are kept: %q", kept)
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -77,6 +78,7 @@ type Reactor struct {
 	Start  func(ctx context.Context, job call.FleetJob, cause string) error
 	Ledger *Ledger
 
+	begun              chan struct{}
 	rendering, running chan struct{}
 	work               sync.WaitGroup
 	mu                 sync.Mutex
@@ -90,25 +92,31 @@ type lane struct {
 	kept    chan struct{} // With a Ledger, closed once that has every event so far. Guarded as busy is.
 }
 
-// Listen reacts to a bus's events until ctx ends. The caller must then call wait.
+// Listen takes a bus's events until wait is called, and reacts to them from Begin until ctx ends. The caller must then call wait.
 func (r *Reactor) Listen(ctx context.Context, bus *events.Bus) (wait func()) {
 	r.rendering, r.running, r.lanes = make(chan struct{}, renderers), make(chan struct{}, runners), map[string]*lane{}
-	if r.Ledger != nil {
+	if r.begun = make(chan struct{}); r.Ledger != nil {
 		r.mu.Lock()
 		for _, n := range r.Ledger.left {
 			r.enqueue(ctx, r.lane(n.Event.Minion), n.Event)
 		}
 		r.mu.Unlock()
 	}
-	stop := bus.Listen(func(tag string) bool { return len(r.filesFor(tag)) > 0 }, func(e events.Event) { r.take(ctx, e) })
+	stop := bus.Listen(r.Wants, func(e events.Event) { r.take(ctx, e) })
 	return func() {
-		stop()
 		r.mu.Lock() // A take that is under way ends first, and a later one finds no lanes.
 		r.lanes = nil
 		r.mu.Unlock()
+		stop()
 		r.work.Wait()
 	}
 }
+
+// Begin lets the reactions start.
+func (r *Reactor) Begin() { close(r.begun) }
+
+// Wants reports whether a tag sets anything off.
+func (r *Reactor) Wants(tag string) bool { return len(r.filesFor(tag)) > 0 }
 
 func (r *Reactor) filesFor(tag string) (files []string) {
 	for _, rule := range r.Rules {
@@ -146,15 +154,27 @@ func (r *Reactor) take(ctx context.Context, e events.Event) {
 	r.enqueue(ctx, l, e)
 }
 
-// Settle returns once the Ledger has every event of a minion's so far.
-func (r *Reactor) Settle(minion string) {
+// Settle returns once the Ledger has every event so far about a minion, or about none. It reports false if events are no longer taken.
+func (r *Reactor) Settle(minion string) (listening bool) {
 	var kept chan struct{}
 	r.mu.Lock()
 	if l := r.lanes[minion]; l != nil {
 		kept = l.kept
 	}
+	listening = r.lanes != nil
 	if r.mu.Unlock(); kept != nil {
 		<-kept
+	}
+	return listening
+}
+
+// SettleAll is Settle for every event.
+func (r *Reactor) SettleAll() {
+	r.mu.Lock()
+	minions := slices.Collect(maps.Keys(r.lanes))
+	r.mu.Unlock()
+	for _, minion := range minions {
+		r.Settle(minion)
 	}
 }
 
@@ -174,6 +194,10 @@ func (r *Reactor) enqueue(ctx context.Context, l *lane, e events.Event) {
 }
 
 func (r *Reactor) follow(ctx context.Context, l *lane, minion string) {
+	select {
+	case <-r.begun:
+	case <-ctx.Done():
+	}
 	for {
 		r.mu.Lock()
 		batch, missed := l.Drain()

@@ -21,6 +21,7 @@ const (
 	Reports       = Cache + "registry"     // registry
 	Mine          = Cache + "mine"         // mine
 	Reactions     = Cache + "reactions"    // reactor
+	KeyChanges    = Cache + "key_changes"  // master
 	Schedule      = Cache + "schedule"     // master
 )
 

@@ -27,10 +27,12 @@ import (
 // ErrInUse means that the keys can be reached only through the running master.
 var ErrInUse = cluster.ErrInUse
 
-// Hooks tell the master what happens. Either may be nil; neither may block.
+// Hooks tell the master what happens. Any may be nil.
 type Hooks struct {
-	// Presence hears of each minion's first connection and last disconnection.
+	// Presence hears of each minion's first connection and last disconnection. It must not block.
 	Presence func(p transport.Principal, online bool)
+	// KeyChanging hears of each change before it is stored, and can stop it.
+	KeyChanging func(keys.Change) error
 	// KeyChanged hears of each key that enters a state, after a revoked key's connections are cut.
 	KeyChanged func(keys.Change)
 }
@@ -86,7 +88,7 @@ func (a *Authority) load(store records.Store) (err error) {
 	if s.Tokens, err = keys.OpenTokens(store); err != nil {
 		return err
 	}
-	s.Keys, err = keys.Open(keys.Options{Records: store, Names: s.Names, MaxPending: cfg.MaxPendingKeys, Changed: a.changed})
+	s.Keys, err = keys.Open(keys.Options{Records: store, Names: s.Names, MaxPending: cfg.MaxPendingKeys, Changing: a.changing, Changed: a.changed})
 	a.Keys, a.Registry = s.Keys, registry.New(store, s.Keys, s.Log)
 	return err
 }
@@ -150,6 +152,13 @@ func (a *Authority) Authorize(cert *x509.Certificate) (transport.Principal, erro
 		return transport.Principal{}, errors.New("its key has since been accepted with other facts")
 	}
 	return p, nil
+}
+
+func (a *Authority) changing(change keys.Change) error {
+	if a.hooks.KeyChanging == nil {
+		return nil
+	}
+	return a.hooks.KeyChanging(change)
 }
 
 func (a *Authority) changed(change keys.Change) {

@@ -107,3 +107,36 @@ schedule:
 		t.Errorf("the schedule ran %d times, and was due %d times at most: %q", len(ticks), due, ticks)
 	}
 }
+
+func TestTheNextLeaderReactsOnceToResultsAndToAKeyThatWasBeingDeleted(t *testing.T) {
+	s := newSite(t)
+	s.addMasters(3, "auto_accept: true\nreactor: [{salt/key: [salt://key.sls]}, {'salt/job/*/ret/web1': [salt://result.sls]}]")
+	const reaction = "{%% if %s %%}\njob: {local.cmd.run: [tgt: web1, arg: ['echo %s >> %s']]}\n{%% endif %%}"
+	s.everywhere("srv/key.sls", fmt.Sprintf(reaction, "data.act == 'delete'", "{{ data.id }}", s.path("deleted")))
+	s.everywhere("srv/result.sls", fmt.Sprintf(reaction, "data.fun == 'test.echo'", "{{ data.return }}", s.path("results")))
+	s.addMinion("web1", "")
+	s.addMinion("gone", "")
+	s.found()
+	leader := s.awaitWhole()
+	s.minions["gone"].end(syscall.SIGTERM)
+	for _, word := range []string{"one", "two", "three"} {
+		leader.run("exec", "web1", "test.echo", word)
+	}
+	// The leader stores the deletion, and then waits for the frozen master before it sends the event.
+	frozen := leader.besides()
+	check(t, frozen.process.Process.Signal(syscall.SIGSTOP))
+	var deleting sync.WaitGroup
+	deleting.Go(func() { _, _ = leader.try("key", "delete", "--yes", "gone") }) // Its master dies.
+	s.until(func() string {
+		if said, err := leader.try("key", "list"); err != nil || strings.Contains(said, "gone") {
+			return "the keys are " + said
+		}
+		return ""
+	})
+	leader.end(syscall.SIGKILL)
+	check(t, frozen.process.Process.Signal(syscall.SIGCONT))
+	deleting.Wait()
+	s.awaitWhole().run("exec", "web1", "test.echo", "four")
+	s.wantOnce("deleted", "gone")
+	s.wantOnce("results", "one", "two", "three", "four")
+}
