@@ -28,7 +28,7 @@ func unlessAbsent(err error) error {
 func Copy(ctx context.Context, from, to Backend, name string) error {
 	err := Drop(ctx, to, name)
 	if err == nil {
-		err = unlessAbsent(copyStream(ctx, from, to, name))
+		err = copyStream(ctx, from, to, name)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot copy the %s store: %w", name, err)
@@ -36,31 +36,48 @@ func Copy(ctx context.Context, from, to Backend, name string) error {
 	return nil
 }
 
+// streamInfo is what a snapshot says of its stream, and a restore must be told.
+type streamInfo struct {
+	Config map[string]json.RawMessage `json:"config"`
+	State  json.RawMessage            `json:"state"`
+}
+
+// snapshot starts one, whose chunks are nil if there is no such stream. A stream that is
+// between leaders does not answer, and each attempt has a subject of its own so that no two mix.
+func (b Backend) snapshot(ctx context.Context, name string) (stream streamInfo, chunks *nats.Subscription, err error) {
+	err = b.request(ctx, func(ctx context.Context) error {
+		inbox, err := b.Conn.SubscribeSync(b.Conn.NewInbox())
+		if err != nil {
+			return err
+		}
+		request := fmt.Appendf(nil, `{"deliver_subject":%q,"no_consumers":true}`, inbox.Subject)
+		if err := b.call(ctx, "$JS.API.STREAM.SNAPSHOT."+name, request, &stream); err != nil {
+			return errors.Join(unlessAbsent(err), inbox.Unsubscribe())
+		}
+		chunks = inbox
+		return nil
+	})
+	return stream, chunks, err
+}
+
 func copyStream(ctx context.Context, from, to Backend, name string) error {
-	chunks, err := from.Conn.SubscribeSync(from.Conn.NewInbox())
-	if err != nil {
+	stream, chunks, err := from.snapshot(ctx, name)
+	if chunks == nil {
 		return err
 	}
 	defer chunks.Unsubscribe() //nolint:errcheck // It fails only on a closed connection.
-	step := func(b Backend, subject string, request []byte, answer any) error {
+	step := func(subject string, request []byte, answer any) error {
 		ctx, cancel := context.WithTimeout(ctx, 4*requestTimeout)
 		defer cancel()
-		return b.call(ctx, subject, request, answer)
-	}
-	var stream struct {
-		Config map[string]json.RawMessage `json:"config"`
-		State  json.RawMessage            `json:"state"`
-	}
-	request := fmt.Appendf(nil, `{"deliver_subject":%q,"no_consumers":true}`, chunks.Subject)
-	if err := step(from, "$JS.API.STREAM.SNAPSHOT."+name, request, &stream); err != nil {
-		return err
+		return to.call(ctx, subject, request, answer)
 	}
 	stream.Config["num_replicas"] = fmt.Append(nil, max(to.Replicas, 1))
 	var restore struct {
 		Subject string `json:"deliver_subject"`
 	}
-	if request, err = json.Marshal(stream); err == nil {
-		err = step(to, "$JS.API.STREAM.RESTORE."+name, request, &restore)
+	request, err := json.Marshal(stream)
+	if err == nil {
+		err = step("$JS.API.STREAM.RESTORE."+name, request, &restore)
 	}
 	for more := true; more && err == nil; {
 		var chunk *nats.Msg
@@ -70,7 +87,7 @@ func copyStream(ctx context.Context, from, to Backend, name string) error {
 		if status := chunk.Header.Get("Status"); status != "" && status != "204" {
 			return fmt.Errorf("status %s: %s", status, chunk.Header.Get("Description"))
 		}
-		if more, err = len(chunk.Data) > 0, step(to, restore.Subject, chunk.Data, nil); err == nil && chunk.Reply != "" {
+		if more, err = len(chunk.Data) > 0, step(restore.Subject, chunk.Data, nil); err == nil && chunk.Reply != "" {
 			err = chunk.Respond(nil)
 		}
 	}
