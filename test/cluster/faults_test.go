@@ -265,3 +265,15 @@ func TestAFrozenLeaderDoesNoHarmWhenItThaws(t *testing.T) {
 	st.stop()
 	st.audit(leader.besides())
 }
+
+func TestFiveCopiesOutlastTwoDeathsAtOnce(t *testing.T) {
+	s := newSite(t)
+	s.addMasters(5, "auto_accept: true\ncluster_replicas: 5")
+	s.addMinion("web1", "", 1, 2, 3, 4, 5)
+	s.found()
+	leader, st := s.awaitWhole(), s.startStream([]string{"web1"})
+	st.endure("nothing", func() {})
+	st.endure("killing the leader and a follower", func() { leader.besides().end(syscall.SIGKILL); leader.end(syscall.SIGKILL) })
+	st.stop()
+	st.audit(s.awaitWhole())
+}

@@ -114,16 +114,18 @@ func TestTheNextLeaderReactsOnceToResultsAndToAKeyThatWasBeingDeleted(t *testing
 	const reaction = "{%% if %s %%}\njob: {local.cmd.run: [tgt: web1, arg: ['echo %s >> %s']]}\n{%% endif %%}"
 	s.everywhere("srv/key.sls", fmt.Sprintf(reaction, "data.act == 'delete'", "{{ data.id }}", s.path("deleted")))
 	s.everywhere("srv/result.sls", fmt.Sprintf(reaction, "data.fun == 'test.echo'", "{{ data.return }}", s.path("results")))
-	s.addMinion("web1", "")
 	s.addMinion("gone", "")
 	s.found()
 	leader := s.awaitWhole()
+	frozen := leader.besides()
+	s.addMinion("web1", "", 1+2+3-leader.number-frozen.number)
+	s.awaitMinions(leader)
+	leader.run("exec", "web1", "test.sleep", "4") // The leader takes the streams over, so that a write needs no election.
 	s.minions["gone"].end(syscall.SIGTERM)
 	for _, word := range []string{"one", "two", "three"} {
 		leader.run("exec", "web1", "test.echo", word)
 	}
 	// The leader stores the deletion, and then waits for the frozen master before it sends the event.
-	frozen := leader.besides()
 	check(t, frozen.process.Process.Signal(syscall.SIGSTOP))
 	var deleting sync.WaitGroup
 	deleting.Go(func() { _, _ = leader.try("key", "delete", "--yes", "gone") }) // Its master dies.
@@ -133,7 +135,9 @@ func TestTheNextLeaderReactsOnceToResultsAndToAKeyThatWasBeingDeleted(t *testing
 		}
 		return ""
 	})
-	leader.end(syscall.SIGKILL)
+	if leader.end(syscall.SIGKILL); s.read("deleted") != "" {
+		t.Log("the reaction had run before the leader died")
+	}
 	check(t, frozen.process.Process.Signal(syscall.SIGCONT))
 	deleting.Wait()
 	s.awaitWhole().run("exec", "web1", "test.echo", "four")

@@ -173,7 +173,11 @@ func (m *master) enlist() {
 	if m.number > 1 {
 		m.write(m.name+"/pki/cluster.pem", m.read("m1/pki/cluster.pem"))
 	}
-	m.configure(fmt.Sprintf("cluster_member: %s\ncluster_peers: [%s, %s, %s]", m.name, m.address(back, 1), m.address(back, 2), m.address(back, 3)))
+	peers := make([]string, max(3, len(m.masters)))
+	for i := range peers {
+		peers[i] = m.address(back, i+1)
+	}
+	m.configure(fmt.Sprintf("cluster_member: %s\ncluster_peers: [%s]", m.name, strings.Join(peers, ", ")))
 }
 
 // found follows the manual.
