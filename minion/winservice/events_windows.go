@@ -30,6 +30,8 @@ func (e events) Write(record []byte) (int, error) {
 	return len(record), report(eventID, text)
 }
 
+// eventText keeps Event Viewer from taking %1 for an insertion, with a space of no width.
 func eventText(text string) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(strings.TrimSpace(text[:min(len(text), maxEvent)]), "\x00", " "), "")
+	text = strings.NewReplacer("\x00", " ", "%", "%\u200b").Replace(text)
+	return strings.ToValidUTF8(strings.TrimSpace(text[:min(len(text), maxEvent)]), "")
 }

@@ -93,7 +93,9 @@ func (s *Session) open(sid *windows.SID, password string) error {
 		return err
 	}
 	var token windows.Token
-	if builtIn, ok := serviceAccounts()[sid.String()]; ok {
+	if builtIn, ok := serviceAccounts()[sid.String()]; ok && password != "" {
+		return fmt.Errorf("%s has no password: leave that argument out", builtIn)
+	} else if ok {
 		token, err = withPassword(builtIn, "NT AUTHORITY", "", serviceLogon)
 	} else if password == "" {
 		token, err = withoutPassword(name, domain)
