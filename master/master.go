@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/master/classify"
 	"github.com/natron-cm/natron/master/cluster"
 	"github.com/natron-cm/natron/master/fileserver"
@@ -147,6 +148,6 @@ func (d *daemon) lead(ctx context.Context, term *cluster.Term) error {
 	}
 	log.Info("the master is ready", "address", term.Addr())
 	m.trimmer.Run(ctx)
-	m.jobs.Drain(term.Context(), seconds(cfg.DrainTimeout))
+	m.jobs.Drain(term.Context(), clock.Seconds(cfg.DrainTimeout))
 	return nil
 }

@@ -5,9 +5,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/internal/host/command"
 	"github.com/natron-cm/natron/internal/jinja"
 	"github.com/natron-cm/natron/internal/match"
@@ -52,11 +52,9 @@ func (m *master) start(ctx context.Context, order jobs.Order) (wire.Accepted, er
 	if err != nil {
 		return wire.Accepted{}, err
 	}
-	order.Timeout = cmp.Or(order.Timeout, seconds(m.cfg.Timeout))
+	order.Timeout = cmp.Or(order.Timeout, clock.Seconds(m.cfg.Timeout))
 	return m.jobs.Start(order, selection.IDs, selection.Problems, supplies)
 }
-
-func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }
 
 func (m *master) attach(ctx context.Context, from transport.Address, request wire.Attachment) (wire.Accepted, error) {
 	return m.jobs.Attach(ctx, from.Principal, request)

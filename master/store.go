@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/master/history"
 	"github.com/natron-cm/natron/master/jobs"
 	"github.com/natron-cm/natron/transport"
@@ -31,7 +32,7 @@ func (m *master) openJobs(ctx context.Context, conn *transport.Conn) (closeJobs 
 	}
 	m.jobs, err = jobs.Open(ctx, jobs.Options{
 		Conn: conn, Registry: m.registry, History: store, Functions: m.functions, Log: m.log,
-		Patience: seconds(m.cfg.GatherJobTimeout), Supply: m.supplyAnew, Stored: m.stored, Recovered: recovered, Settle: m.reactor.SettleAll,
+		Patience: clock.Seconds(m.cfg.GatherJobTimeout), Supply: m.supplyAnew, Stored: m.stored, Recovered: recovered, Settle: m.reactor.SettleAll,
 	})
 	return func() { m.jobs.Close(); store.Close() }, err
 }

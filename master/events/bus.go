@@ -1,5 +1,5 @@
 // Package events owns the master's event bus: Salt's tags, what a minion may send,
-// and what an operator may see. Events are not stored.
+// and what an operator may see. It stores none.
 package events
 
 import (

@@ -1,4 +1,4 @@
-// Package keys stores which key holds each minion's name, and the join tokens.
+// Package keys stores which key holds each minion's name and each operator's, and the join tokens.
 package keys
 
 import (

@@ -14,6 +14,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/broker"
 	"github.com/natron-cm/natron/transport/wire"
@@ -100,7 +101,7 @@ func (f *Follower) Run(ctx context.Context) error {
 		return err
 	}
 	defer stop()
-	for pause, until := time.Duration(0), (time.Time{}); sleep(ctx, pause); {
+	for pause, until := time.Duration(0), (time.Time{}); clock.Sleep(ctx, pause) == nil; {
 		asked := time.Now()
 		switch life, err := f.poll(ctx, self, until); {
 		case err == nil:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/broker"
 	"github.com/natron-cm/natron/transport/wire"
@@ -137,7 +138,7 @@ func (f *Followers) Query(ctx context.Context, question []byte) map[string][]byt
 		ctx, cancel := context.WithCancel(ctx)
 		var watcher sync.WaitGroup
 		watcher.Go(func() {
-			for until := k.until; sleep(ctx, time.Until(until)) && time.Now().Before(f.until(id)); {
+			for until := k.until; clock.Sleep(ctx, time.Until(until)) == nil && time.Now().Before(f.until(id)); {
 				until = f.until(id)
 			}
 			cancel()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/natron-cm/natron/internal/clock"
 	"github.com/natron-cm/natron/transport/journal"
 	"github.com/natron-cm/natron/transport/wire"
 )
@@ -107,7 +108,7 @@ func (p *Peer) Await(ctx context.Context, trouble func(error)) (*Term, error) {
 	}
 	defer listener.Unsubscribe() //nolint:errcheck // It fails only on a closed connection.
 	t := &Term{peer: p, pacer: newPacer(), claim: claim{Version: formatVersion, Term: rand.Text(), Member: p.name}}
-	for seen := (sighting{}); sleep(ctx, lookInterval); {
+	for seen := (sighting{}); clock.Sleep(ctx, lookInterval) == nil; {
 		heard := overheard.Load()
 		if heard != nil && heard.claim.Term != "" && heard.claim.Term == seen.claim.Term && time.Since(heard.at) < 2*renewInterval {
 			continue // All is well, and JetStream need not be asked.
@@ -133,14 +134,6 @@ func (p *Peer) Await(ctx context.Context, trouble func(error)) (*Term, error) {
 type sighting struct {
 	claim claim
 	at    time.Time
-}
-
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }
 
 // Term is one master's turn to lead. It implements journal.Term, and must be closed.
@@ -180,12 +173,12 @@ func (t *Term) Resign(cause error) { t.cancel(cause) }
 func (t *Term) begin(ctx context.Context) {
 	t.ctx, t.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 	t.workers.Go(func() {
-		for sleep(t.Context(), time.Until(*t.until.Load())) {
+		for clock.Sleep(t.Context(), time.Until(*t.until.Load())) == nil {
 		}
 	})
 	// A claim may be lost, or only slow. So the next does not wait for it, and it counts whenever it is answered.
 	t.workers.Go(func() {
-		for sleep(t.ctx, renewInterval) && t.Context().Err() == nil {
+		for clock.Sleep(t.ctx, renewInterval) == nil && t.Context().Err() == nil {
 			t.workers.Go(func() {
 				done := t.pacer.measure()
 				err := t.renew(t.ctx, t.claim.Term, leaseLife/2)

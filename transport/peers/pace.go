@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/natron-cm/natron/internal/clock"
 )
 
 // In handshakes a second.
@@ -74,7 +76,7 @@ func (p *pacer) paced(ctx context.Context, certificate func() *tls.Certificate) 
 			}
 			if p.next = p.next.Add(time.Second / time.Duration(p.pace.Load())); p.next.After(now) {
 				p.waited.Store(true)
-				sleep(ctx, p.next.Sub(now))
+				_ = clock.Sleep(ctx, p.next.Sub(now))
 			}
 		}
 		return certificate()

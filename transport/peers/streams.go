@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+
+	"github.com/natron-cm/natron/internal/clock"
 )
 
 const tendInterval = 3 * time.Second
@@ -53,7 +55,7 @@ func (p *Peer) info(ctx context.Context, stream string) (*nats.StreamInfo, error
 // It also gives each as many copies as it should have, and tells trouble why it cannot, or nil.
 func (t *Term) Tend(streams []string, trouble func(error)) {
 	t.workers.Go(func() {
-		for pause := time.Duration(0); sleep(t.ctx, pause); pause = tendInterval {
+		for pause := time.Duration(0); clock.Sleep(t.ctx, pause) == nil; pause = tendInterval {
 			var refusal error
 			for _, name := range append([]string{leaseStream}, streams...) {
 				refusal = cmp.Or(refusal, t.tend(name))
