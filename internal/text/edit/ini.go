@@ -59,10 +59,11 @@ func (l iniLine) isContinuedBy(line string) bool {
 func (f *INI) parseLine(line string) iniLine {
 	rest := unindented(line)
 	key, value, isOption := strings.Cut(rest, f.separator)
+	indentation := line[:len(line)-len(rest)]
 	if !isOption || isBlank(key) || isINIComment(line) {
-		return iniLine{value: line}
+		return iniLine{indentation: indentation, value: line}
 	}
-	return iniLine{indentation: line[:len(line)-len(rest)], key: strings.TrimSpace(key), value: strings.TrimSpace(value)}
+	return iniLine{indentation: indentation, key: strings.TrimSpace(key), value: strings.TrimSpace(value)}
 }
 
 // String lays the file out as Salt does: spaces around the separator, and a blank line before each section.
@@ -166,7 +167,8 @@ func (f *INI) Set(name, key, value string) {
 		if l.key != "" {
 			option.indentation = l.indentation
 		} else if strings.HasPrefix(l.value, "#") && f.parseLine(strings.TrimLeft(l.value, "#")).key == key {
-			if next := slices.IndexFunc(s.lines[i:], func(l iniLine) bool { return l.key != "" }); next >= 0 {
+			// What follows must not come to read as the rest of its value.
+			if next := slices.IndexFunc(s.lines[i:], func(l iniLine) bool { return l.key != "" || !isBlank(l.value) && !isINIComment(l.value) }); next >= 0 {
 				option.indentation = s.lines[i+next].indentation
 			}
 			s.lines[i] = option
