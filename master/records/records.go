@@ -73,7 +73,7 @@ func (f Folders) Write(name string, data []byte) error {
 		return err
 	}
 	folder := filepath.Dir(file)
-	if err := errors.Join(os.MkdirAll(folder, 0o700), syncFolder(filepath.Dir(folder))); err != nil {
+	if err := errors.Join(os.MkdirAll(folder, 0o700), files.SyncFolder(filepath.Dir(folder))); err != nil {
 		return err
 	}
 	return files.WriteAtomic(file, data, 0o600)
@@ -85,13 +85,5 @@ func (f Folders) Remove(name string) error {
 	if _, err := os.Lstat(file); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	return errors.Join(os.RemoveAll(file), syncFolder(filepath.Dir(file)))
-}
-
-func syncFolder(folder string) error {
-	dir, err := os.Open(folder)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return errors.Join(os.RemoveAll(file), files.SyncFolder(filepath.Dir(file)))
 }

@@ -40,6 +40,15 @@ func Store(ctx context.Context, path string, c Content, perm fs.FileMode) error 
 	return syncFolder(folder)
 }
 
+// SyncFolder waits until the names in a folder are on disk.
+func SyncFolder(path string) error {
+	folder, err := os.OpenRoot(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(syncFolder(folder), folder.Close())
+}
+
 // temporaryName is hidden, and has no suffix that a conf.d folder would pick up.
 func temporaryName() string { return ".natron-" + rand.Text()[:12] + "~" }
 
