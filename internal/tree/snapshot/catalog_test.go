@@ -51,3 +51,11 @@ func TestPagesAnswerAsTheWholeManifestDoes(t *testing.T) {
 		}
 	})
 }
+
+type failer interface{ Fatal(...any) }
+
+func must(t failer, err error) {
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -21,14 +21,6 @@ import (
 	"github.com/natron-cm/natron/internal/tree"
 )
 
-type failer interface{ Fatal(...any) }
-
-func must(t failer, err error) {
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // lay writes files under dir. A text that starts with "-> " makes a link.
 func lay(t failer, dir string, files map[string]string) {
 	for name, text := range files {
