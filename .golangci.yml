@@ -27,6 +27,8 @@ linters:
         - (*github.com/natron-cm/natron/internal/diag.Diagnostic).WithNote
         - (*github.com/natron-cm/natron/states/compile.loader).fail
         - (*github.com/natron-cm/natron/states/compile.loader).warn
+        # Like Close, once the work is done.
+        - (*golang.org/x/sys/windows/svc/mgr.Mgr).Disconnect
     staticcheck:
       # Some messages are Salt's own, which scripts match.
       checks: [all, -ST1005, -QF1008]
@@ -88,6 +90,9 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
+      # A conversion that one system does not need, another does.
+      - linters: [unconvert]
+        path: _unix\.go$
       # The type's own comment documents a function or a state.
       - linters: [revive]
         text: 'exported method \w+\.(Call|Run|Plan|React|DecodeArg) should have comment'

@@ -9,12 +9,12 @@ import (
 )
 
 // anonymousMiB is a process's resident memory, less its program's pages.
-func (p *daemon) anonymousMiB() float64 {
-	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", p.Cmd.Process.Pid))
-	must(p.t, err)
+func (d *daemon) anonymousMiB() float64 {
+	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", d.Cmd.Process.Pid))
+	must(d.t, err)
 	var size, resident, shared int
 	_, err = fmt.Sscan(string(data), &size, &resident, &shared)
-	must(p.t, err)
+	must(d.t, err)
 	return float64((resident-shared)*os.Getpagesize()) / (1 << 20)
 }
 

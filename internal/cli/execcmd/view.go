@@ -30,8 +30,7 @@ type jobView struct {
 
 	id, function string
 	matched      int
-	queued       int
-	unreached    int
+	missing      map[client.EventKind]int
 	summary      output.Summary
 	held         []value.Entry     // With static, the answers so far.
 	streamed     map[string][]byte // By minion, the output that has been shown.
@@ -44,6 +43,7 @@ func newJobView(c *urfave.Context, printer *cli.Printer, target string) *jobView
 	v := &jobView{
 		target: target, results: results, remarks: results, notices: &output.Printer{Out: line.Above(c.App.ErrWriter)}, line: line,
 		static: c.Bool("static") || results.Whole(), follow: c.Bool("follow"), started: time.Now(), streamed: map[string][]byte{},
+		missing: map[client.EventKind]int{},
 	}
 	if results.Failed = map[string]bool{}; !results.ForPeople() {
 		v.remarks = v.notices
@@ -67,11 +67,7 @@ func (v *jobView) observe(e client.Event) {
 			v.show(e.Minion, e.Result.Value, e.Result.Retcode != 0)
 		}
 	default:
-		if e.Kind == client.Queued {
-			v.queued++
-		} else if e.Kind == client.Offline || e.Kind == client.Lost {
-			v.unreached++
-		}
+		v.missing[e.Kind]++
 		v.summary.Missing(e.Minion, e.Kind.String(), e.Reason)
 		v.show(e.Minion, wire.Absence(e.Kind, e.Reason), true)
 	}
@@ -141,6 +137,7 @@ func (v *jobView) finish(jobErr error, interrupted bool) error {
 	if answered > 0 && (v.results.Summary || v.results.Terminal && v.results.ForPeople() && v.matched > 1) {
 		v.err = cmp.Or(v.err, v.remarks.Summarize(&v.summary, time.Since(v.started)))
 	}
+	queued, unreached := v.missing[client.Queued], v.missing[client.Offline]+v.missing[client.Lost]
 	advice := fmt.Sprintf("\n  To watch it:  natron run jobs.watch %s\n  To cancel it: natron run jobs.cancel %[1]s", v.id)
 	switch {
 	case interrupted && answered < v.matched:
@@ -149,11 +146,11 @@ func (v *jobView) finish(jobErr error, interrupted bool) error {
 		return cmp.Or(jobErr, v.err)
 	case v.matched == 0:
 		return noMatch(v.target)
-	case v.queued > 0:
-		return cli.Failf(cli.ExitFailure, "job %s is queued for %d of %d minions%s", v.id, v.queued, v.matched, advice)
-	case v.unreached > 0 && v.results.ForPeople():
+	case queued > 0:
+		return cli.Failf(cli.ExitFailure, "job %s is queued for %d of %d minions%s", v.id, queued, v.matched, advice)
+	case unreached > 0 && v.results.ForPeople():
 		return cli.Failf(cli.ExitFailure, "%d of %d minions did not answer; on such a host, 'natron-minion doctor' looks for the cause\n"+
-			"  To run the job there later: natron run jobs.retry %s", v.unreached, v.matched, v.id)
+			"  To run the job there later: natron run jobs.retry %s", unreached, v.matched, v.id)
 	case failed:
 		return cli.Exit(cli.ExitFailure)
 	}

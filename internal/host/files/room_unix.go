@@ -11,7 +11,7 @@ import (
 func freeBytes(folder string) (uint64, error) {
 	var disk unix.Statfs_t
 	err := unix.Statfs(folder, &disk)
-	blocks := uint64(max(disk.Bavail, 0)) //nolint:unconvert // It is signed on FreeBSD.
+	blocks := uint64(max(disk.Bavail, 0)) // It is signed on FreeBSD.
 	if os.Geteuid() == 0 {
 		blocks = disk.Bfree
 	}

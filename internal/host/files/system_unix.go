@@ -18,7 +18,7 @@ func infoOf(stat fs.FileInfo) Info {
 	accessed, changed := timesOf(raw)
 	info := Info{
 		Mode: stat.Mode(), UID: int(raw.Uid), GID: int(raw.Gid), Size: stat.Size(), Device: raw.Dev, Inode: raw.Ino,
-		Links:    uint64(raw.Nlink), //nolint:unconvert // It is narrower on some processors.
+		Links:    uint64(raw.Nlink), // It is narrower on some processors.
 		Modified: stat.ModTime(), Accessed: time.Unix(accessed.Unix()), Changed: time.Unix(changed.Unix()),
 	}
 	if info.Mode&fs.ModeDevice != 0 {

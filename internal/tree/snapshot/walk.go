@@ -32,12 +32,6 @@ const (
 	smallFile = 1 << 20
 )
 
-// stamp changes whenever a file's contents do.
-type stamp struct {
-	device, inode           uint64
-	size, modified, changed int64
-}
-
 // walk makes one Manifest, looking at several folders at once. Below a root or a link it opens everything
 // through os.Root, so a folder that is swapped for a link while it looks cannot lead it elsewhere.
 type walk struct {
