@@ -16,7 +16,7 @@ import (
 func FuzzText(f *testing.F) {
 	for _, seed := range [][2]string{
 		{"top=1\n\n[a]\n; why\n  k = v\n    more\n#new = 0\n[b]\nk\n[a]\nk=2", "v"}, {"\ufeffa=1\r\n# k=2\r\n", "2"},
-		{"[a]\n#new =\n =", "v"}, {"a*[!b-d]?[]x]", "azzeqx"}, {"*a*a*b", "aaab"}, {"10.0.0.1/255.255.0.0", ""}, {"fe80::1%a/64", ""}, {"\xff\xfea\x00\r\x00", ""},
+		{"[a]\n#new =\n =", "v"}, {"[a]\nk=1\n#new=\n m=2", "v"}, {"a*[!b-d]?[]x]", "azzeqx"}, {"*a*a*b", "aaab"}, {"10.0.0.1/255.255.0.0", ""}, {"fe80::1%a/64", ""}, {"\xff\xfea\x00\r\x00", ""},
 	} {
 		f.Add(seed[0], seed[1])
 	}

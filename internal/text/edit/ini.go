@@ -167,12 +167,15 @@ func (f *INI) Set(name, key, value string) {
 		if l.key != "" {
 			option.indentation = l.indentation
 		} else if strings.HasPrefix(l.value, "#") && f.parseLine(strings.TrimLeft(l.value, "#")).key == key {
-			// What follows must not come to read as the rest of its value.
+			// Neither it nor what follows may come to read as the rest of a value.
+			inPlace := option
 			if next := slices.IndexFunc(s.lines[i:], func(l iniLine) bool { return l.key != "" || !isBlank(l.value) && !isINIComment(l.value) }); next >= 0 {
-				option.indentation = s.lines[i+next].indentation
+				inPlace.indentation = s.lines[i+next].indentation
 			}
-			s.lines[i] = option
-			return
+			if i == 0 || !s.lines[i-1].isContinuedBy(inPlace.indentation+key) {
+				s.lines[i] = inPlace
+				return
+			}
 		}
 	}
 	s.lines = append(s.lines, option)
