@@ -16,7 +16,7 @@ func FuzzFormats(f *testing.F) {
 	for _, seed := range []string{
 		`{"a": [1, -2.5e3, "\ud83d\ude00\n", null, true], "b": {"c": 123456789012345678901234567890}}`, "[a]\nb = 1\nc = [2.5, 'x']\n[[d.e]]\n", "[a]\nb: c\n  d\n",
 		"a=b\n# c\n", "\x82\xa1a\x01\xa1b\x92\xc0\xcb\x00\x00\x00\x00\x00\x00\x00\x00", "%-5s %+08.2f %#x %%", "%(a)r", "{0!r:*^9} {1:+,.2f} {2:#010b} {a[b]:{2}}",
-		"10.0.0.1/30", "fe80::1%a", "00:11:22:aa:bb:cc", "2020-01-02 03:04:05", "%Y-%m-%d %H:%M %j", "1.5e3", "1 GiB", "a:b",
+		"10.0.0.1/30", "fe80::1%a", "00:11:22:aa:bb:cc", "2020-01-02 03:04:05", "%Y-%m-%d %H:%M %j", "1.5e3", "-1e1000", "1 GiB", "a:b",
 		"{% for k, v in pillar.ports %}{{ k|upper }}{# a #}{% endfor %}{% if 1 %}a{% endif %}",
 	} {
 		f.Add(seed)
@@ -43,13 +43,13 @@ func FuzzFormats(f *testing.F) {
 	})
 }
 
-// checkJSON holds the reader to the standard library's, from which it differs by taking Python's NaN and Infinity.
+// checkJSON holds the reader to the standard library's.
 func checkJSON(t *testing.T, text string) {
 	if len(text) > value.MaxDepth && strings.Count(text, "[")+strings.Count(text, "{") >= value.MaxDepth {
 		return
 	}
 	plain, err := value.ParseJSON(text)
-	if valid := json.Valid([]byte(text)); valid != (err == nil) && !strings.Contains(text, "NaN") && !strings.Contains(text, "Infinity") {
+	if valid := json.Valid([]byte(text)); valid != (err == nil) {
 		t.Errorf("valid JSON: %v, but the error is %v", valid, err)
 	}
 	if placed, failure := serialize.LoadJSON(text, &diag.File{Name: "f", Text: text}); err == nil && (failure != nil || value.Repr(placed) != value.Repr(plain)) {
@@ -63,7 +63,8 @@ func checkSerializer(t *testing.T, format, text string) {
 	if err != nil {
 		return
 	}
-	if written, err := serialize.Dump(format, v, nil); err == nil {
+	// Infinity is written as Python writes it, which is not JSON.
+	if written, err := serialize.Dump(format, v, nil); err == nil && !strings.Contains(written, "Infinity") {
 		if _, err := serialize.Load(format, written, nil); err != nil {
 			t.Errorf("%s: %s is written as %q: %v", format, value.Repr(v), written, err)
 		}

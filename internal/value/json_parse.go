@@ -27,7 +27,8 @@ func readJSON(decoder *json.Decoder, depth int) (Value, error) {
 		if whole, ok := new(big.Int).SetString(string(token), 10); ok {
 			return FromBig(whole), nil
 		}
-		return token.Float64()
+		number, _ := token.Float64() // One that is too large is infinite, as in Python.
+		return number, nil
 	case json.Delim:
 		var items []Value
 		for decoder.More() {
