@@ -17,6 +17,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/call/calltest"
 	"github.com/natron-cm/natron/test/built"
+	"github.com/natron-cm/natron/test/process"
 )
 
 // shell prepares a script that has the built programs on its PATH.
@@ -64,12 +65,6 @@ func listen(t *testing.T) (listener net.Listener, port int) {
 	return listener, listener.Addr().(*net.TCPAddr).Port
 }
 
-func freePort(t *testing.T) int {
-	listener, port := listen(t)
-	_ = listener.Close()
-	return port
-}
-
 // startMaster runs the master of configureFleet until the test ends, and returns once a script succeeds.
 func startMaster(t *testing.T, dir, ready string) {
 	master := shell(t, dir, "exec natron master -c .")
@@ -88,7 +83,7 @@ func startMaster(t *testing.T, dir, ready string) {
 func TestEveryCommandsHelpHasAnExampleWhoseFlagsExist(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"natron", "natron-minion"} {
-		commands := strings.Fields(succeed(t, "", name+" __complete -c "+configureFleet(t, freePort(t))+" ''"))
+		commands := strings.Fields(succeed(t, "", name+" __complete -c "+configureFleet(t, process.FreePort())+" ''"))
 		if len(commands) < 5 {
 			t.Fatalf("%s has only the commands %s", name, commands)
 		}

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/natron-cm/natron/test/process"
 )
 
 // terminal is the keyboard and the screen of an interactive shell.
@@ -31,7 +33,7 @@ func openTerminal(t *testing.T, dir, script string) terminal {
 	check(err)
 	defer far.Close()
 	cmd := shell(t, dir, script)
-	cmd.Env = append(cmd.Env, "HOME="+dir, "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "ZDOTDIR="+dir, "TERM=dumb", "SALT_CONFIG_DIR="+configureFleet(t, freePort(t)))
+	cmd.Env = append(cmd.Env, "HOME="+dir, "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "ZDOTDIR="+dir, "TERM=dumb", "SALT_CONFIG_DIR="+configureFleet(t, process.FreePort()))
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = far, far, far, &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	check(cmd.Start())
 	near := os.NewFile(uintptr(fd), "terminal")
@@ -58,7 +60,7 @@ func (term terminal) until(keys, text string) string {
 
 func TestTabCompletesInRealShells(t *testing.T) {
 	t.Parallel()
-	dir := configureFleet(t, freePort(t), "web1", "db1", "odd $(id);name")
+	dir := configureFleet(t, process.FreePort(), "web1", "db1", "odd $(id);name")
 	startMaster(t, dir, "for minion in */minion; do natron call -c \"${minion%/*}\" test.ping; done")
 	succeed(t, dir, `printf '%s\n' '#!/bin/sh' 'printf "BEGIN"; printf "[%s]" "$@"; echo END' >words; chmod +x words; mkdir -p .local/share/fish/generated_completions`)
 	for name, start := range map[string]string{

@@ -18,11 +18,13 @@ import (
 	"github.com/natron-cm/natron/internal/cli/doctor"
 	"github.com/natron-cm/natron/internal/cli/keycmd"
 	"github.com/natron-cm/natron/internal/cli/minioncmd"
+	"github.com/natron-cm/natron/test/process"
 )
 
 // inThePast runs a command line in a bubble, whose clock starts in the year 2000, once some time has passed there.
 // A process cannot be given a clock of its own.
 func inThePast(t *testing.T, after time.Duration, command *urfave.Command, words ...string) string {
+	defer process.Alone()()
 	var said strings.Builder
 	synctest.Test(t, func(t *testing.T) {
 		time.Sleep(after)
@@ -42,14 +44,14 @@ func expectAll(t *testing.T, said string, texts ...string) {
 }
 
 func TestDoctorFindsAMinionWhoseClockIsWrong(t *testing.T) {
-	dir := configureFleet(t, freePort(t), "a")
+	dir := configureFleet(t, process.FreePort(), "a")
 	startMaster(t, dir, "natron run -c . manage.up")
 	said := inThePast(t, 0, doctor.Command("natron", minioncmd.Doctor()), "-c", dir+"/a")
 	expectAll(t, said, "PROBLEM clock", "behind the master's", doctor.ClockCommand())
 }
 
 func TestDoctorFindsAMasterWhoseClockHasGoneBack(t *testing.T) {
-	dir := configureFleet(t, freePort(t))
+	dir := configureFleet(t, process.FreePort())
 	inThePast(t, 100*365*24*time.Hour, keycmd.Command(), "finger", "-c", dir)
 	startMaster(t, dir, "natron doctor -c . | grep refuses")
 	expectAll(t, succeed(t, dir, "! natron doctor -c ."), "PROBLEM clock", "valid from 2099", doctor.ClockCommand())
@@ -66,7 +68,7 @@ func TestDoctorFindsAnotherProgramOnThePort(t *testing.T) {
 
 func TestDoctorFindsAFolderThatTheDaemonCannotUse(t *testing.T) {
 	t.Parallel()
-	dir := configureFleet(t, freePort(t), "a")
+	dir := configureFleet(t, process.FreePort(), "a")
 	succeed(t, dir, "mkdir -p a/etc/salt/pki/minion a/var/cache/salt/minion a/var/run/salt/minion a/var/log/salt; chmod 500 a/etc/salt/pki/minion")
 	if os.Geteuid() == 0 {
 		succeed(t, dir, "echo 'user: nobody' >>a/minion; chmod 755 . ..")
@@ -77,9 +79,9 @@ func TestDoctorFindsAFolderThatTheDaemonCannotUse(t *testing.T) {
 
 func TestDoctorFindsAMasterThatCannotReachItsCluster(t *testing.T) {
 	t.Parallel()
-	dir, own, other := configureFleet(t, freePort(t)), freePort(t), freePort(t)
+	dir, own, other := configureFleet(t, process.FreePort()), process.FreePort(), process.FreePort()
 	succeed(t, dir, fmt.Sprintf(`natron cluster -c . init
-		printf 'cluster_pool_port: %d\ncluster_peers: [127.0.0.1, "127.0.0.1:%d", "127.0.0.1:%d"]\n' >>master`, own, other, freePort(t)))
+		printf 'cluster_pool_port: %d\ncluster_peers: [127.0.0.1, "127.0.0.1:%d", "127.0.0.1:%d"]\n' >>master`, own, other, process.FreePort()))
 	startMaster(t, dir, fmt.Sprintf("! natron doctor -c . | grep -e 'master at 127.0.0.1:%d: dial' -e 'nothing answers'", own))
 	expectAll(t, succeed(t, dir, "! natron doctor -c ."), fmt.Sprint("PROBLEM cluster cannot connect to the master at 127.0.0.1:", other), "It has no leader")
 }

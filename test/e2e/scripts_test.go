@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"net"
 	"os"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/natron-cm/natron/test/built"
+	"github.com/natron-cm/natron/test/process"
 )
 
 func TestScripts(t *testing.T) {
@@ -26,14 +26,10 @@ func scriptParams() testscript.Params {
 	return testscript.Params{
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
-			listener, err := net.Listen("tcp", "127.0.0.1:0")
-			if err != nil {
-				return err
-			}
-			env.Setenv("PORT", strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
+			env.Setenv("PORT", strconv.Itoa(process.FreePort()))
 			env.Setenv("PATH", built.Program(".")+":"+built.Program("compat")+":"+env.Getenv("PATH"))
 			env.Setenv("AWS_EC2_METADATA_DISABLED", "true")
-			return listener.Close()
+			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"expand": expandFiles, "status": expectStatus, "eventually": eventually, "reap": reap,

@@ -90,6 +90,7 @@ func (s *Server) Provide(pkiDir string) *Server {
 	s.t.Helper()
 	dir := s.t.TempDir()
 	s.must(os.WriteFile(filepath.Join(dir, "master"), fmt.Appendf(nil, "pki_dir: %q\nroot_dir: %q\n", "/"+filepath.Base(pkiDir), filepath.Dir(pkiDir)), 0o600))
+	defer process.Alone()()
 	var said strings.Builder
 	natron := cli.Program{Name: "natron", Commands: []*urfave.Command{natscmd.Command()}}
 	if natron.Run(s.t.Context(), []string{"natron", "nats-config", "-c", dir, s.File("")}, cli.Streams{Out: &said, Err: &said}) != 0 {

@@ -2,11 +2,9 @@
 package process
 
 import (
-	"fmt"
-	"net"
 	"os"
 	"os/exec"
-	"sync/atomic"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -21,19 +19,6 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
-var portsTaken atomic.Int32
-
-// FreePort stays below the range that outgoing connections take theirs from, so that a port is still free after a restart.
-func FreePort() int {
-	for {
-		port := 20000 + (os.Getpid()*100+int(portsTaken.Add(1)))%12000
-		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
-			_ = listener.Close()
-			return port
 		}
 	}
 }
@@ -108,4 +93,12 @@ func (d *Daemon) Stop() {
 func (d *Daemon) Log() string {
 	text, _ := os.ReadFile(d.log)
 	return string(text)
+}
+
+var commandLine sync.Mutex
+
+// Alone is for a command that runs in the test's own process: urfave/cli writes to its one help flag on each run.
+func Alone() (done func()) {
+	commandLine.Lock()
+	return commandLine.Unlock
 }

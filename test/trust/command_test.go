@@ -28,6 +28,7 @@ func (m *master) want(stdin, words string, code int, stdout string) {
 }
 
 func (m *master) command(stdin, words string) (code int, stdout, stderr string) {
+	defer process.Alone()()
 	var out, errs strings.Builder
 	program := cli.Program{Name: "natron", Default: "key", Commands: []*urfave.Command{keycmd.Command()}}
 	argv := append([]string{"salt-key", "-c", m.cfg.Dir}, strings.Fields(words)...)
