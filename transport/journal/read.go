@@ -47,17 +47,24 @@ func (j *Journal) Read(ctx context.Context, pattern string, after uint64) iter.S
 				yield(nil, fmt.Errorf("the %s store is damaged: %w", j.name, err))
 				return
 			}
-			for len(body) > 0 {
-				size, n := binary.Uvarint(body)
-				if n <= 0 || size > uint64(len(body)-n) {
-					break
-				}
-				if !yield(body[n:][:size], nil) {
+			for entry := range entriesOf(body) {
+				if !yield(entry, nil) {
 					return
 				}
-				body = body[n:][size:]
 			}
 			next = 0
+		}
+	}
+}
+
+func entriesOf(commit []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for rest := commit; len(rest) > 0; {
+			size, n := binary.Uvarint(rest)
+			if n <= 0 || size > uint64(len(rest)-n) || !yield(rest[n:][:size]) {
+				return
+			}
+			rest = rest[n:][size:]
 		}
 	}
 }
