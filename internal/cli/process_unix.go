@@ -41,10 +41,8 @@ func BecomeUser(cfg *config.Common) error {
 		return fmt.Errorf("the setting \"user\" is %s: run this as that user or as root", cfg.User)
 	}
 	for _, folder := range []string{cfg.CacheDir, cfg.PKIDir, cfg.SockDir, filepath.Dir(cfg.LogFile)} {
-		if _, err := os.Lstat(folder); errors.Is(err, fs.ErrNotExist) {
-			if err := errors.Join(makeParent(folder), os.Mkdir(folder, 0o700), os.Lchown(folder, uid, gid)); err != nil {
-				return err
-			}
+		if err := makeFolderFor(folder, uid, gid); err != nil {
+			return err
 		}
 	}
 	names, err := account.GroupIds()
@@ -57,4 +55,17 @@ func BecomeUser(cfg *config.Common) error {
 	}
 	return errors.Join(syscall.Setgroups(groups), syscall.Setgid(gid), syscall.Setuid(uid),
 		os.Setenv("HOME", account.HomeDir), os.Setenv("USER", account.Username))
+}
+
+// makeFolderFor leaves alone a folder that is there, such as one that a starting daemon has just made.
+func makeFolderFor(folder string, uid, gid int) error {
+	if err := makeParent(folder); err != nil {
+		return err
+	}
+	if err := os.Mkdir(folder, 0o700); errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return os.Lchown(folder, uid, gid)
 }
