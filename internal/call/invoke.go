@@ -2,6 +2,7 @@ package call
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -45,6 +46,15 @@ type Result struct {
 	Unmasked bool
 	// Pillar is set if Value is the host's pillar, or part of it. That is not stored with a job either.
 	Pillar bool
+}
+
+// Answer gives the value, or as an error the text that Execute makes of one.
+// A failed function's report, such as a listing with its problems, is still a value.
+func (r Result) Answer() (value.Value, error) {
+	if text, ok := r.Value.(string); ok && r.Retcode != 0 {
+		return nil, errors.New(strings.TrimPrefix(text, "ERROR: "))
+	}
+	return r.Value, nil
 }
 
 // Lookup finds a function, or says what was probably meant.

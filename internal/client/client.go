@@ -12,6 +12,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/config"
+	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/pki"
 	"github.com/natron-cm/natron/transport/wire"
@@ -94,4 +95,23 @@ func (c *Client) Run(ctx context.Context, request call.Request) (call.Result, er
 		return call.Result{}, err
 	}
 	return answer.Result()
+}
+
+// Answer is Run for a caller that wants only the value: the runner's failure is an error.
+func (c *Client) Answer(ctx context.Context, request call.Request) (value.Value, error) {
+	result, err := c.Run(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return result.Answer()
+}
+
+// Ask connects to the master for the Answer of one runner.
+func Ask(ctx context.Context, cfg *config.Master, runner string, arguments ...value.Value) (value.Value, error) {
+	c, err := Dial(ctx, cfg)
+	if err != nil {
+		return nil, err
+	}
+	defer c.Close()
+	return c.Answer(ctx, call.Request{Function: runner, Args: arguments})
 }

@@ -2,13 +2,10 @@
 package clustercmd
 
 import (
-	"errors"
 	"fmt"
-	"strings"
 
 	urfave "github.com/urfave/cli/v2"
 
-	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/client"
 	"github.com/natron-cm/natron/internal/config"
@@ -40,23 +37,16 @@ func run(c *urfave.Context) error {
 	if verb == "init" {
 		return initialize(c, cfg)
 	}
-	master, err := client.Dial(c.Context, cfg)
+	answer, err := client.Ask(c.Context, cfg, "cluster."+verb, value.ListOf(c.Args().Tail()).Items...)
 	if err != nil {
 		return err
-	}
-	defer master.Close()
-	result, err := master.Run(c.Context, call.Request{Function: "cluster." + verb, Args: value.ListOf(c.Args().Tail()).Items})
-	if err != nil {
-		return err
-	} else if result.Retcode != 0 {
-		return errors.New(strings.TrimPrefix(value.Str(result.Value), "ERROR: "))
 	}
 	printer, err := cli.NewPrinter(c, &cfg.Common)
 	if err != nil {
 		return err
 	}
 	defer printer.Close()
-	return printer.Print(result.Value)
+	return printer.Print(answer)
 }
 
 func initialize(c *urfave.Context, cfg *config.Master) error {

@@ -3,7 +3,6 @@ package keycmd
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/natron-cm/natron/internal/call"
@@ -28,29 +27,18 @@ func (s *session) call(function string, kwargs ...value.Value) (value.Value, err
 		if err == nil {
 			defer authority.Close()
 			scope := call.NewScope(call.Setup{Config: s.cfg.ForHost(""), Functions: call.NewTable(trust.Functions()), Log: log})
-			return answerOf(scope.Execute(authority.Context(ctx), request))
+			return scope.Execute(authority.Context(ctx), request).Answer()
 		} else if !errors.Is(err, trust.ErrInUse) {
 			return nil, err
 		}
 		master, err := client.Dial(ctx, s.cfg)
 		if err == nil {
 			defer master.Close()
-			result, err := master.Run(ctx, request)
-			if err != nil {
-				return nil, err
-			}
-			return answerOf(result)
+			return master.Answer(ctx, request)
 		} else if ctx.Err() != nil || time.Now().After(giveUp) {
 			return nil, fmt.Errorf("%w, and %w", inUse, err)
 		}
 	}
-}
-
-func answerOf(result call.Result) (value.Value, error) {
-	if text, ok := result.Value.(string); ok && result.Retcode != 0 {
-		return nil, errors.New(strings.TrimPrefix(text, "ERROR: "))
-	}
-	return result.Value, nil
 }
 
 func (s *session) listing(function string, kwargs ...value.Value) (trust.Listing, error) {

@@ -226,11 +226,11 @@ func some(ids []string) string {
 func ask(ctx context.Context, master *client.Client, runner string) (value.Value, error) {
 	ctx, cancel := context.WithTimeout(ctx, doctor.Patience)
 	defer cancel()
-	result, err := master.Run(ctx, call.Request{Function: runner})
-	if err == nil && result.Retcode != 0 {
-		err = fmt.Errorf("%s: %s", runner, value.Str(result.Value))
+	answer, err := master.Answer(ctx, call.Request{Function: runner})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", runner, err)
 	}
-	return result.Value, err
+	return answer, nil
 }
 
 // presence lists the accepted minions.

@@ -37,13 +37,13 @@ func status(c *urfave.Context) error {
 		request.Kwargs = value.MapOf("tgt", strings.Join(c.Args().Slice(), " "), "tgt_type", "compound")
 	}
 	return execcmd.WithMaster(c, func(_ *config.Master, master *client.Client, printer *cli.Printer) error {
-		result, err := master.Run(c.Context, request)
-		fleet, ok := result.Value.(*value.Map)
+		answer, err := master.Answer(c.Context, request)
+		fleet, ok := answer.(*value.Map)
 		switch {
 		case err != nil:
 			return err
 		case !ok:
-			return cli.Failf(cli.ExitFailure, "%s", value.Str(result.Value))
+			return cli.Failf(cli.ExitFailure, "%s", value.Str(answer))
 		case !printer.ForPeople():
 			return printer.Print(fleet)
 		}

@@ -14,11 +14,9 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
-	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/cli"
 	"github.com/natron-cm/natron/internal/client"
 	"github.com/natron-cm/natron/internal/config"
-	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/master/access"
 	"github.com/natron-cm/natron/master/trust"
 	"github.com/natron-cm/natron/transport/pki"
@@ -55,10 +53,10 @@ func run(c *urfave.Context) error {
 	case "add":
 		return add(c, cfg, name)
 	case "remove":
-		_, err := ask(c, cfg, "operator.remove", name)
+		_, err := client.Ask(c.Context, cfg, "operator.remove", name)
 		return err
 	}
-	operators, err := ask(c, cfg, "operator.list")
+	operators, err := client.Ask(c.Context, cfg, "operator.list")
 	if err != nil {
 		return err
 	}
@@ -68,19 +66,6 @@ func run(c *urfave.Context) error {
 	}
 	defer printer.Close()
 	return printer.Print(operators)
-}
-
-func ask(c *urfave.Context, cfg *config.Master, runner string, arguments ...value.Value) (value.Value, error) {
-	master, err := client.Dial(c.Context, cfg)
-	if err != nil {
-		return nil, err
-	}
-	defer master.Close()
-	result, err := master.Run(c.Context, call.Request{Function: runner, Args: arguments})
-	if err == nil && result.Retcode != 0 {
-		err = errors.New(strings.TrimPrefix(value.Str(result.Value), "ERROR: "))
-	}
-	return result.Value, err
 }
 
 // add makes the key here, so that the master never has it.
@@ -143,7 +128,7 @@ func settingsFor(cfg *config.Master, given string) (settings string, err error) 
 }
 
 func certify(c *urfave.Context, cfg *config.Master, name string, publicKey []byte) ([]*x509.Certificate, error) {
-	answer, err := ask(c, cfg, "operator.add", name, base64.StdEncoding.EncodeToString(publicKey))
+	answer, err := client.Ask(c.Context, cfg, "operator.add", name, base64.StdEncoding.EncodeToString(publicKey))
 	if err != nil {
 		return nil, err
 	}
