@@ -96,3 +96,11 @@ func Truthy(v Value) bool {
 	}
 	return true
 }
+
+// OrNone gives text, or None in place of the empty string.
+func OrNone(text string) Value {
+	if text == "" {
+		return nil
+	}
+	return text
+}

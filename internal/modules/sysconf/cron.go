@@ -46,7 +46,7 @@ func describeJob(job cron.Job) *value.Map {
 			m.Set(key, job.Times[i])
 		}
 	}
-	m.Update(value.MapOf("identifier", orNone(job.Identifier), "cmd", job.Command, "comment", orNone(job.Comment), "commented", job.Disabled))
+	m.Update(value.MapOf("identifier", value.OrNone(job.Identifier), "cmd", job.Command, "comment", value.OrNone(job.Comment), "commented", job.Disabled))
 	return m
 }
 

@@ -186,7 +186,7 @@ type GetPolicy struct{ WholeChain }
 
 func (f GetPolicy) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
 	listing, err := f.in(f.Family).List(ctx, s.Host)
-	return orNone(listing.Policy), cmp.Or(conf.CheckWords("chain", f.Name), err)
+	return value.OrNone(listing.Policy), cmp.Or(conf.CheckWords("chain", f.Name), err)
 }
 
 // SetPolicy sets the policy of a built-in chain.

@@ -40,7 +40,7 @@ type GetConfigured struct{}
 
 func (GetConfigured) Call(_ context.Context, s *call.Scope) (value.Value, error) {
 	mode, err := selinux.Configured(s.Host)
-	return orNone(string(mode)), err
+	return value.OrNone(string(mode)), err
 }
 
 // SetEnforce sets SELinux's mode now and at boot, and returns the mode that it is then in.

@@ -36,13 +36,6 @@ func answering(ctx context.Context, h host.Writer, answer value.Value) applier {
 
 func list(items []string, err error) (value.Value, error) { return value.ListOf(items), err }
 
-func orNone(text string) value.Value {
-	if text == "" {
-		return nil
-	}
-	return text
-}
-
 // option looks a setting up as config.option does.
 func option(ctx context.Context, s *call.Scope, key, otherwise string) (string, error) {
 	v, err := config.Option{Key: key, Default: otherwise}.Call(ctx, s)

@@ -148,18 +148,11 @@ func (t Templating) render(ctx context.Context, env states.Env, label, text stri
 
 // fileVariables are what Salt tells the template of a managed file about that file.
 func fileVariables(name string, owner Owner, mode *args.Mode, extra *value.Map) *value.Map {
-	vars := value.MapOf("name", name, "user", noneIfEmpty(owner.User), "group", noneIfEmpty(owner.Group), "mode", nil, "attrs", nil)
+	vars := value.MapOf("name", name, "user", value.OrNone(owner.User), "group", value.OrNone(owner.Group), "mode", nil, "attrs", nil)
 	if mode != nil {
 		vars.Set("mode", files.Octal(*fileMode(mode)))
 	}
 	return Variables{Defaults: extra}.addTo(vars)
-}
-
-func noneIfEmpty(text string) value.Value {
-	if text == "" {
-		return nil
-	}
-	return text
 }
 
 // Sources holds the arguments of the states that add the text of other files to a file.

@@ -191,7 +191,7 @@ func (s Decode) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
 		a = privateIfSecret(env.Secrets, []byte(s.EncodedData), a)
 	}
 	parents, err := parentsOf(env.Host, t.path, false, files.Attributes{})
-	plan := Doing(value.MapOf("old", noneIfEmpty(have.Digest), "new", want.Digest), "File was updated.", "File is set to be updated.",
+	plan := Doing(value.MapOf("old", value.OrNone(have.Digest), "new", want.Digest), "File was updated.", "File is set to be updated.",
 		parents, files.Put(t.path, content, a))
 	if !t.found {
 		return plan.WithoutPreview(), err

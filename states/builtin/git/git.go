@@ -136,14 +136,6 @@ func makeRoom(ctx context.Context, h host.Reader, plan *states.Plan, r git.Repos
 	return nil
 }
 
-// orNone turns "" into None.
-func orNone(text string) value.Value {
-	if text == "" {
-		return nil
-	}
-	return text
-}
-
 // Cloned makes sure that a repository has been cloned, and is on a branch. It never fetches.
 type Cloned struct {
 	Origin
@@ -178,7 +170,7 @@ func (s Cloned) Plan(ctx context.Context, env states.Env) (plan states.Plan, err
 		return plan, err
 	}
 	plan.Comment, plan.Pending = "Branch changed to '"+branch+"'", "Branch would be changed to '"+branch+"'"
-	plan.Add(states.Changed("branch", orNone(status.Branch), branch), func(ctx context.Context, w host.Writer) error {
+	plan.Add(states.Changed("branch", value.OrNone(status.Branch), branch), func(ctx context.Context, w host.Writer) error {
 		return c.Do(ctx, w, "checkout", "--quiet", branch, "--")
 	})
 	return plan, err

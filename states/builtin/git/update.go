@@ -41,7 +41,7 @@ func (u *update) planUpdate(ctx context.Context, h host.Reader) error {
 		if old == "" {
 			verb = "add"
 		}
-		u.plan.Add(states.Changed("remotes/"+u.Remote, orNone(git.Redacted(old)), u.repo.url), func(ctx context.Context, w host.Writer) error {
+		u.plan.Add(states.Changed("remotes/"+u.Remote, value.OrNone(git.Redacted(old)), u.repo.url), func(ctx context.Context, w host.Writer) error {
 			return u.repo.Do(ctx, w, "remote", verb, "--", u.Remote, u.repo.url)
 		})
 	}
@@ -90,7 +90,7 @@ func (u *update) planBare(local git.Refs) {
 		changes := value.MapOf("refs", value.ListOf(refs))
 		head, err := u.repo.Commit(ctx, w.Reader, "HEAD")
 		if head != local["HEAD"] {
-			changes.Update(states.Changed("revision", orNone(local["HEAD"]), orNone(head)))
+			changes.Update(states.Changed("revision", value.OrNone(local["HEAD"]), value.OrNone(head)))
 		}
 		return states.Outcome{Changes: changes}, err
 	})
@@ -236,14 +236,14 @@ func (m move) outcome(ctx context.Context, h host.Reader, hasCommit bool) (state
 	}
 	if m.switches() {
 		verb = "checked out on branch '" + m.branch + "' and set"
-		changes.Update(states.Changed("local branch", orNone(m.from.Branch), m.branch))
+		changes.Update(states.Changed("local branch", value.OrNone(m.from.Branch), m.branch))
 	}
 	if !forward || m.from.Dirty {
 		verb = "hard-reset"
 		changes.Set("forced update", true)
 	}
 	if m.head != m.commit {
-		changes.Update(states.Changed("revision", orNone(m.head), m.commit))
+		changes.Update(states.Changed("revision", value.OrNone(m.head), m.commit))
 	}
 	return states.Outcome{Changes: changes, Comment: fmt.Sprintf("Repository was %s to %s (%s)", verb, m.Rev, short(m.commit))}, nil
 }
