@@ -181,7 +181,7 @@ func TestJobsOutlastEachMastersDeathAndAPartition(t *testing.T) {
 		}
 		return ""
 	})
-	doomed.end(syscall.SIGTERM)
+	doomed.Stop()
 	st := s.startStream(targets)
 
 	// The first is a follower, and each later one the leader if it can be.
@@ -193,7 +193,7 @@ func TestJobsOutlastEachMastersDeathAndAPartition(t *testing.T) {
 			victim, role = spared[0], "a follower"
 		}
 		spared = slices.DeleteFunc(spared, func(m *master) bool { return m == victim })
-		st.endure("kill -9 of "+victim.name+", "+role, func() { victim.end(syscall.SIGKILL) })
+		st.endure("kill -9 of "+victim.name+", "+role, func() { victim.Kill() })
 		st.endure("its return", func() { victim.start(); s.awaitWhole() })
 	}
 
@@ -258,10 +258,10 @@ func TestAFrozenLeaderDoesNoHarmWhenItThaws(t *testing.T) {
 	s.found()
 	leader, st := s.awaitWhole(), s.startStream(targets)
 	st.endure("nothing", func() {})
-	st.endure("freezing the leader", func() { check(t, leader.process.Process.Signal(syscall.SIGSTOP)) })
-	st.endure("thawing it", func() { check(t, leader.process.Process.Signal(syscall.SIGCONT)); s.awaitWhole() })
+	st.endure("freezing the leader", func() { leader.Signal(syscall.SIGSTOP) })
+	st.endure("thawing it", func() { leader.Signal(syscall.SIGCONT); s.awaitWhole() })
 	leader = s.awaitWhole()
-	st.endure("stopping the leader with SIGTERM", func() { leader.end(syscall.SIGTERM) })
+	st.endure("stopping the leader with SIGTERM", func() { leader.Stop() })
 	st.stop()
 	st.audit(leader.besides())
 }
@@ -273,7 +273,7 @@ func TestFiveCopiesOutlastTwoDeathsAtOnce(t *testing.T) {
 	s.found()
 	leader, st := s.awaitWhole(), s.startStream([]string{"web1"})
 	st.endure("nothing", func() {})
-	st.endure("killing the leader and a follower", func() { leader.besides().end(syscall.SIGKILL); leader.end(syscall.SIGKILL) })
+	st.endure("killing the leader and a follower", func() { leader.besides().Kill(); leader.Kill() })
 	st.stop()
 	st.audit(s.awaitWhole())
 }

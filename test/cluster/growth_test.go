@@ -11,7 +11,6 @@ import (
 	"os"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/natron-cm/natron/transport/pki"
@@ -53,7 +52,7 @@ func TestASingleMasterGrowsIntoAClusterAndItsBackupIsASingleMaster(t *testing.T)
 	s.awaitMinions(first)
 	first.run("exec", "web2", "mine.send", "grains.get", "rack")
 	early := jobID(first.run("exec", "-v", "web*", "test.echo", "before the cluster"))
-	s.minions["web2"].end(syscall.SIGTERM)
+	s.minions["web2"].Stop()
 	first.run("exec", "--async", "--queue=1h", "web2", "cmd.run", "cat > "+s.path("secret"), "stdin=sealed")
 	first.run("operator", "add", "ana", "--dir", s.path("ana"))
 	token := regexp.MustCompile(`natron://\S+`).FindString(first.run("key", "token", "--master", s.address(front, 3)))
@@ -101,7 +100,7 @@ func TestASingleMasterGrowsIntoAClusterAndItsBackupIsASingleMaster(t *testing.T)
 	second.run("backup", s.path("backup.tgz"))
 
 	// A fourth master takes the place of one that is gone for good.
-	third.end(syscall.SIGKILL)
+	third.Kill()
 	s.addMasters(1, third.settings)
 	fourth := s.masters[3]
 	s.everywhere("operators.yaml", s.read("m1/operators.yaml"))
@@ -117,7 +116,7 @@ func TestASingleMasterGrowsIntoAClusterAndItsBackupIsASingleMaster(t *testing.T)
 	kept(fourth)
 
 	for _, m := range s.masters {
-		m.end(syscall.SIGTERM)
+		m.Stop()
 	}
 	first.configure("")
 	first.want("keys are in a cluster", "master")

@@ -9,7 +9,6 @@ import (
 	"net"
 	"os"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -63,11 +62,11 @@ func TestOnlyTheClustersKeyJoinsAndOneMasterAloneServesNoOne(t *testing.T) {
 	job := leader.run("exec", "-v", "web", "test.echo", "kept")
 	for _, m := range s.masters {
 		if m != leader {
-			m.end(syscall.SIGKILL)
+			m.Kill()
 		}
 	}
 	wantHealth(leader, "503")
-	leader.end(syscall.SIGKILL)
+	leader.Kill()
 	for _, m := range s.masters {
 		m.start()
 	}

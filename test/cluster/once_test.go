@@ -57,7 +57,7 @@ schedule:
 	leader := s.awaitWhole()
 	other := leader.besides()
 
-	s.minions["away"].end(syscall.SIGTERM)
+	s.minions["away"].Stop()
 	other.run("exec", "--async", "--queue=1h", "away", "cmd.run", note("queued", "queued"))
 	other.run("exec", "--async", "-b", "1", "web*", "cmd.run", note("{{ grains.id }}", "rollout")+"; until test -e "+s.path("go")+"; do sleep 0.1; done", "template=jinja")
 	var background sync.WaitGroup
@@ -79,7 +79,7 @@ schedule:
 	}
 	send(12)
 	s.lines("reactions", 1)
-	leader.end(syscall.SIGKILL)
+	leader.Kill()
 	if before := len(s.lines("reactions", 1)); before == len(sent) {
 		t.Log("every reaction had run before the leader died")
 	}
@@ -121,12 +121,12 @@ func TestTheNextLeaderReactsOnceToResultsAndToAKeyThatWasBeingDeleted(t *testing
 	s.addMinion("web1", "", 1+2+3-leader.number-frozen.number)
 	s.awaitMinions(leader)
 	leader.run("exec", "web1", "test.sleep", "4") // The leader takes the streams over, so that a write needs no election.
-	s.minions["gone"].end(syscall.SIGTERM)
+	s.minions["gone"].Stop()
 	for _, word := range []string{"one", "two", "three"} {
 		leader.run("exec", "web1", "test.echo", word)
 	}
 	// The leader stores the deletion, and then waits for the frozen master before it sends the event.
-	check(t, frozen.process.Process.Signal(syscall.SIGSTOP))
+	frozen.Signal(syscall.SIGSTOP)
 	var deleting sync.WaitGroup
 	deleting.Go(func() { _, _ = leader.try("key", "delete", "--yes", "gone") }) // Its master dies.
 	s.until(func() string {
@@ -135,10 +135,10 @@ func TestTheNextLeaderReactsOnceToResultsAndToAKeyThatWasBeingDeleted(t *testing
 		}
 		return ""
 	})
-	if leader.end(syscall.SIGKILL); s.read("deleted") != "" {
+	if leader.Kill(); s.read("deleted") != "" {
 		t.Log("the reaction had run before the leader died")
 	}
-	check(t, frozen.process.Process.Signal(syscall.SIGCONT))
+	frozen.Signal(syscall.SIGCONT)
 	deleting.Wait()
 	s.awaitWhole().run("exec", "web1", "test.echo", "four")
 	s.wantOnce("deleted", "gone")

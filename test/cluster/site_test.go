@@ -11,9 +11,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
+
+	"github.com/natron-cm/natron/test/process"
 )
 
 // patience only keeps a failing test from hanging.
@@ -72,20 +73,15 @@ func (s *site) everywhere(name, text string) {
 
 type daemon struct {
 	*site
+	*process.Daemon
 	name, role string
 	namespace  int
-	process    *exec.Cmd
 }
 
 func (s *site) newDaemon(name, role string, namespace int) *daemon {
-	d := &daemon{site: s, name: name, role: role, namespace: namespace}
-	s.t.Cleanup(func() {
-		d.end(syscall.SIGKILL)
-		log := s.read(name + "/output")
-		if lines := slices.DeleteFunc(strings.Split(log, "\n"), isRoutine); s.t.Failed() || strings.Contains(log, "DATA RACE") {
-			s.t.Errorf("the log of %s:\n%s", name, strings.Join(lines[max(0, len(lines)-80):], "\n"))
-		}
-	})
+	d := &daemon{s, process.New(s.t, s.path(name+"/output")), name, role, namespace}
+	d.Routine = isRoutine
+	s.t.Cleanup(d.Kill) // It may be frozen, or cut off.
 	return d
 }
 
@@ -97,25 +93,7 @@ func (d *daemon) command(words ...string) *exec.Cmd {
 	return within(d.namespace, slices.Concat([]string{os.Getenv(programVariable), words[0], "-c", d.path(d.name)}, words[1:])...)
 }
 
-func (d *daemon) start() {
-	output, err := os.OpenFile(d.path(d.name+"/output"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	check(d.t, err)
-	defer output.Close()
-	d.process = d.command(d.role, "-l", "info")
-	d.process.Stdout, d.process.Stderr = output, output
-	check(d.t, d.process.Start())
-}
-
-func (d *daemon) end(signal syscall.Signal) {
-	if d.process == nil {
-		return
-	}
-	_ = d.process.Process.Signal(signal)
-	if err := d.process.Wait(); err != nil && signal == syscall.SIGTERM {
-		d.t.Errorf("%s did not stop cleanly: %v", d.name, err)
-	}
-	d.process = nil
-}
+func (d *daemon) start() { d.Start(d.command(d.role, "-l", "info")) }
 
 // try runs a natron command on the daemon's machine.
 func (d *daemon) try(words ...string) (string, error) {
@@ -185,7 +163,7 @@ func (s *site) found() {
 	s.masters[0].run("cluster", "init")
 	for _, m := range slices.Backward(s.masters) {
 		m.enlist()
-		m.end(syscall.SIGTERM)
+		m.Stop()
 		m.start()
 	}
 	s.awaitWhole()
@@ -211,7 +189,7 @@ func (s *site) addMinion(id, settings string, masters ...int) *daemon {
 // awaitWhole returns the leader, once it has every running master and minion, and every copy is current.
 func (s *site) awaitWhole() (leader *master) {
 	s.t.Helper()
-	running := slices.DeleteFunc(slices.Clone(s.masters), func(m *master) bool { return m.process == nil })
+	running := slices.DeleteFunc(slices.Clone(s.masters), func(m *master) bool { return m.Cmd == nil })
 	s.until(func() string {
 		var status struct {
 			Masters map[string]struct{ Role string }
@@ -237,7 +215,7 @@ func (s *site) awaitMinions(m *master) {
 	s.until(func() string {
 		said, _ := m.try("run", "manage.up", "--out=json")
 		for id, minion := range s.minions {
-			if minion.process != nil && !strings.Contains(said, `"`+id+`"`) {
+			if minion.Cmd != nil && !strings.Contains(said, `"`+id+`"`) {
 				return id + " is not among " + said
 			}
 		}

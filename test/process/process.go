@@ -4,6 +4,8 @@ package process
 import (
 	"os"
 	"os/exec"
+	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -26,17 +28,31 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 // Daemon is a process that can be started again after it has ended.
 type Daemon struct {
 	Cmd *exec.Cmd // Nil unless it is running.
+	// Routine, if set, picks the lines to leave out when the log is shown.
+	Routine func(line string) bool
 
 	t   testing.TB
 	log string
 }
 
+// shownLines is how much of the end of a log a failed test shows.
+const shownLines = 200
+
 // New makes a daemon that writes to the file log. It is stopped when the test ends, and its log shown if that has failed.
+// A data race that it reports fails the test.
 func New(t testing.TB, log string) *Daemon {
 	d := &Daemon{t: t, log: log}
 	t.Cleanup(func() {
-		if d.Stop(); t.Failed() {
-			t.Logf("%s:\n%s", log, d.Log())
+		d.Stop()
+		text := d.Log()
+		if strings.Contains(text, "DATA RACE") {
+			t.Errorf("%s has a data race:\n%s", log, text)
+		} else if t.Failed() {
+			lines := strings.Split(text, "\n")
+			if d.Routine != nil {
+				lines = slices.DeleteFunc(lines, d.Routine)
+			}
+			t.Logf("%s:\n%s", log, strings.Join(lines[max(0, len(lines)-shownLines):], "\n"))
 		}
 	})
 	return d
