@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
+	"github.com/natron-cm/natron/internal/host/windows/identity"
 	"github.com/natron-cm/natron/internal/host/windows/security"
 )
 
@@ -28,7 +29,7 @@ func (a Attributes) policies() (all []security.Policy) {
 	if a.isPrivate() {
 		var self security.SID
 		if !windows.GetCurrentProcessToken().IsElevated() { // Or else it is among the Administrators, and only while it is.
-			self, _ = security.Self() // Without it the file is closed to more accounts, not fewer.
+			self, _ = identity.Self() // Without it the file is closed to more accounts, not fewer.
 		}
 		all = append(all, security.Private(self, asked.Owner))
 	}

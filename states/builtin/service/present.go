@@ -9,6 +9,7 @@ import (
 	"github.com/natron-cm/natron/internal/host/windows/win32"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
+	"github.com/natron-cm/natron/states/builtin/windows/object"
 )
 
 // Present makes sure that a Windows service exists as described. What is not given is left as it is.
@@ -18,15 +19,10 @@ type Present struct{ scm.Definition }
 // Plan implements states.State.
 func (s Present) Plan(_ context.Context, env states.Env) (states.Plan, error) {
 	update, err := s.Compare(env.Scope, env.Host)
-	if err != nil || update.Changes.Len() == 0 {
-		return states.Plan{Comment: "Service " + s.Name + " is present and up to date"}, err
+	if err != nil {
+		return states.Plan{}, err
 	}
-	plan := states.Plan{Comment: "Updated service " + s.Name, Pending: "Service " + s.Name + " is set to be updated"}
-	if update.IsNew {
-		plan.Comment, plan.Pending = "Created service "+s.Name, "Service "+s.Name+" is set to be created"
-	}
-	plan.Add(update.Changes, update.Apply).Foresee = update.Foresee
-	return plan, nil
+	return object.Named{Kind: "Service", Name: s.Name}.Present(update), nil
 }
 
 // Absent makes sure that a Windows service does not exist. It first stops it, and those that need it.
@@ -37,11 +33,11 @@ type Absent struct {
 
 // Plan implements states.State.
 func (s Absent) Plan(_ context.Context, env states.Env) (states.Plan, error) {
+	named := object.Named{Kind: "Service", Name: s.Name}
 	service := scm.Service{Name: s.Name, Timeout: time.Duration(s.Timeout) * time.Second}
 	if config, err := service.Config(env.Host); config == nil {
-		return states.Plan{Comment: "Service " + s.Name + " is not present"}, err
+		return named.Missing(), err
 	}
-	plan := states.Plan{Comment: "Removed service " + s.Name, Pending: "Service " + s.Name + " is set for removal"}
-	plan.Add(value.MapOf(s.Name, "removed"), service.Delete).Foresee = func(h host.Reader) { win32.Foresee[scm.Config](h, s.Name, nil) }
-	return plan, nil
+	removal := win32.Change{Apply: service.Delete, Foresee: func(h host.Reader) { win32.Foresee[scm.Config](h, s.Name, nil) }}
+	return named.Remove(value.MapOf(s.Name, "removed"), removal), nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/command"
+	"github.com/natron-cm/natron/internal/host/windows/identity"
 	"github.com/natron-cm/natron/internal/host/windows/registry"
 	"github.com/natron-cm/natron/internal/host/windows/sam"
 	"github.com/natron-cm/natron/internal/host/windows/scm"
@@ -104,8 +105,8 @@ func newStandIn() *standIn {
 		keys: map[registry.Key]named[registry.Data]{}, services: named[service]{}, users: named[user]{}, groups: named[sam.Group]{},
 		rights: map[security.SID][]string{}, shares: named[shares.Share]{}, tasks: named[task]{}, programs: map[string]func(command.Spec) command.Result{},
 		accounts: map[security.SID][2]string{
-			security.Administrators: {"BUILTIN", "Администраторы"}, security.Users: {"BUILTIN", "Пользователи"},
-			security.System: {"NT AUTHORITY", "СИСТЕМА"}, domainUser: {"CORP", "anna"}, "S-1-5-21-9-9-9-1106": {"CORP", "web$"},
+			identity.Administrators: {"BUILTIN", "Администраторы"}, identity.Users: {"BUILTIN", "Пользователи"},
+			identity.System: {"NT AUTHORITY", "СИСТЕМА"}, domainUser: {"CORP", "anna"}, "S-1-5-21-9-9-9-1106": {"CORP", "web$"},
 		},
 	}
 	for _, name := range []string{"Администраторы", "Пользователи"} {

@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/natron-cm/natron/internal/host/windows/identity"
 )
 
 // Session is an account that is logged on, with its profile loaded.
@@ -27,45 +28,19 @@ func (e missingUser) Error() string {
 func (missingUser) Unwrap() error { return fs.ErrNotExist }
 
 // serviceAccounts gives the accounts that have no password, by SID and under the names that LogonUser takes in every language.
-func serviceAccounts() map[string]string {
-	return map[string]string{"S-1-5-18": "SYSTEM", "S-1-5-19": "LocalService", "S-1-5-20": "NetworkService"}
+func serviceAccounts() map[identity.SID]string {
+	return map[identity.SID]string{identity.System: "SYSTEM", identity.LocalService: "LocalService", identity.NetworkService: "NetworkService"}
 }
 
-// Find returns the SID of a user, given as name, .\name, DOMAIN\name, name@domain or a SID.
+// Find returns the SID of a user, named in any way that identity.Find takes.
 func Find(user string) (*windows.SID, error) {
-	bare := strings.ReplaceAll(strings.TrimPrefix(strings.ToUpper(user), `NT AUTHORITY\`), " ", "")
-	for sid, name := range serviceAccounts() {
-		if bare == strings.ToUpper(name) || bare == "LOCAL"+name {
-			return windows.StringToSid(sid)
-		}
-	}
-	if strings.HasPrefix(user, "S-1-") {
-		return windows.StringToSid(user)
-	}
-	computer, err := windows.ComputerName()
+	sid, err := identity.Find(identity.Native{}, user)
 	if err != nil {
 		return nil, err
-	}
-	domain, short, qualified := strings.Cut(user, `\`)
-	if !qualified {
-		domain, short = ".", user
-	}
-	name := user
-	if domain == "." {
-		if domain = computer; qualified || strings.EqualFold(user, computer) { // The bare name would find the computer.
-			name = computer + `\` + short
-		}
-	}
-	sid, _, _, err := windows.LookupSID("", name)
-	if errors.Is(err, windows.ERROR_NONE_MAPPED) && strings.EqualFold(short, "Administrator") { // Each language has its own name for it.
-		if sid, _, _, err = windows.LookupSID("", domain); err == nil {
-			return windows.StringToSid(sid.String() + "-500")
-		}
-	}
-	if errors.Is(err, windows.ERROR_NONE_MAPPED) {
+	} else if sid == "" {
 		return nil, missingUser(user)
 	}
-	return sid, err
+	return sid.Win32()
 }
 
 // Open logs a user on. With no password the session has no credentials for the network, and
@@ -75,8 +50,8 @@ func Open(user, password string) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	self, err := windows.GetCurrentProcessToken().GetTokenUser()
-	if err != nil || password == "" && self.User.Sid.Equals(sid) {
+	self, err := identity.Self()
+	if err != nil || password == "" && string(self) == sid.String() {
 		return nil, err
 	}
 	s := &Session{}
@@ -88,12 +63,13 @@ func Open(user, password string) (*Session, error) {
 }
 
 func (s *Session) open(sid *windows.SID, password string) error {
-	name, domain, _, err := sid.LookupAccount("")
+	account := identity.SID(sid.String())
+	domain, name, err := account.Account()
 	if err != nil {
 		return err
 	}
 	var token windows.Token
-	if builtIn, ok := serviceAccounts()[sid.String()]; ok && password != "" {
+	if builtIn, ok := serviceAccounts()[account]; ok && password != "" {
 		return fmt.Errorf("%s has no password: leave that argument out", builtIn)
 	} else if ok {
 		token, err = withPassword(builtIn, "NT AUTHORITY", "", serviceLogon)

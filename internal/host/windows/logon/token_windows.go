@@ -6,6 +6,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/natron-cm/natron/internal/host/windows/identity"
 )
 
 // The kinds of logon, which LogonUser and LsaLogonUser number alike.
@@ -53,12 +55,8 @@ func newS4ULogon(name, domain string) (*s4uLogon, error) {
 
 // withoutPassword is a service-for-user logon: the local authority's for a local account, and Kerberos's for a domain's.
 func withoutPassword(name, domain string) (windows.Token, error) {
-	computer, err := windows.ComputerName()
-	if err != nil {
-		return 0, err
-	}
 	authority := "Kerberos"
-	if strings.EqualFold(domain, computer) {
+	if strings.EqualFold(domain, identity.ComputerName()) {
 		authority = "MICROSOFT_AUTHENTICATION_PACKAGE_V1_0"
 	}
 	request, err := newS4ULogon(name, domain)

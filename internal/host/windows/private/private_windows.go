@@ -10,13 +10,15 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/natron-cm/natron/internal/host/windows/identity"
 )
 
-const system, administrators = "S-1-5-18", "S-1-5-32-544"
+const system, administrators = string(identity.System), string(identity.Administrators)
 
 // Privileged reports whether this process runs as SYSTEM or as an elevated administrator.
 func Privileged() bool {
-	group, err := windows.StringToSid(administrators)
+	group, err := identity.Administrators.Win32()
 	if err != nil {
 		return false
 	}
@@ -67,11 +69,11 @@ type ntfs struct {
 }
 
 func newGuard() (ntfs, error) {
-	user, err := windows.GetCurrentProcessToken().GetTokenUser()
+	self, err := identity.Self()
 	if err != nil {
 		return ntfs{}, err
 	}
-	g := ntfs{self: user.User.Sid.String(), owner: administrators, allowed: []string{system, administrators}}
+	g := ntfs{self: string(self), owner: administrators, allowed: []string{system, administrators}}
 	if !Privileged() {
 		g.owner, g.allowed = g.self, append(g.allowed, g.self)
 	}

@@ -11,6 +11,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/natron-cm/natron/internal/host"
+	"github.com/natron-cm/natron/internal/host/windows/identity"
 	"github.com/natron-cm/natron/internal/host/windows/security"
 	"github.com/natron-cm/natron/internal/host/windows/win32"
 )
@@ -141,7 +142,7 @@ func find[T any](h host.Reader, name string, read func(System, string) (T, error
 		return found, err
 	}
 	// Qualified, a plain name goes to no domain controller.
-	if _, isBuiltIn := security.BuiltIn(name); !isBuiltIn && !isSID(name) && !strings.Contains(name, `\`) {
+	if _, isBuiltIn := identity.BuiltIn(name); !isBuiltIn && !isSID(name) && !strings.Contains(name, `\`) {
 		name = `.\` + name
 	}
 	account, err := Resolve(h, name)
@@ -154,7 +155,7 @@ func find[T any](h host.Reader, name string, read func(System, string) (T, error
 }
 
 func isSID(text string) bool {
-	_, err := security.ParseSID(text)
+	_, err := identity.ParseSID(text)
 	return err == nil
 }
 

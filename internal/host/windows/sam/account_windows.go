@@ -7,23 +7,19 @@ import (
 	"golang.org/x/sys/windows"
 
 	"github.com/natron-cm/natron/internal/host"
+	"github.com/natron-cm/natron/internal/host/windows/identity"
 	"github.com/natron-cm/natron/internal/host/windows/security"
 	"github.com/natron-cm/natron/internal/host/windows/win32"
 )
 
-func (native) ComputerName() string {
-	name, _ := windows.ComputerName() // It fails only for too small a buffer.
-	return name
-}
+func (native) ComputerName() string { return identity.ComputerName() }
 
 func (native) LookupAccount(h host.Reader, name string) (security.SID, error) {
 	return security.Lookup(h, name)
 }
 
 func (native) AccountName(sid security.SID) (domain, name string) {
-	if raw, err := sid.Win32(); err == nil {
-		name, domain, _, _ = raw.LookupAccount("")
-	}
+	domain, name, _ = sid.Account()
 	return domain, name
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/natron-cm/natron/internal/host"
+	"github.com/natron-cm/natron/internal/host/windows/identity"
 	"github.com/natron-cm/natron/internal/host/windows/security"
 	"github.com/natron-cm/natron/internal/host/windows/win32"
 	"github.com/natron-cm/natron/internal/value"
@@ -56,7 +57,7 @@ func (g Group) Info(h host.Reader) *value.Map {
 // Identify finds the SIDs of accounts. A member may be given by its SID even if its account is gone.
 func (g Group) Identify(h host.Reader, accounts []string) (sids []security.SID, unknown []string, err error) {
 	for _, name := range accounts {
-		sid, _ := security.ParseSID(name)
+		sid, _ := identity.ParseSID(name)
 		if !slices.Contains(g.Members, sid) {
 			account, err := Resolve(h, name)
 			if sid = account.SID; host.IsAbsent(err) {

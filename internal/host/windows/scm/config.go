@@ -217,15 +217,8 @@ func (d Definition) over(c Config) (_ Config, err error) {
 	return c, err
 }
 
-// Update is what would make a service as it is defined.
-type Update struct {
-	IsNew   bool
-	Changes *value.Map // Old and new, under the keys of service.info. Empty if there is nothing to do.
-	win32.Change
-}
-
-// Compare works out the Update.
-func (d Definition) Compare(s *call.Scope, h host.Reader) (u Update, err error) {
+// Compare works out what would make the service so. Its changes are old and new, under the keys of service.info.
+func (d Definition) Compare(s *call.Scope, h host.Reader) (u win32.Update, err error) {
 	var password string
 	take(&password, (*string)(d.Password))
 	service, record := Service{Name: d.Name}, passwords.Of(s, "service", d.Name, password)

@@ -10,6 +10,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/natron-cm/natron/internal/host"
+	"github.com/natron-cm/natron/internal/host/windows/identity"
 	"github.com/natron-cm/natron/internal/host/windows/sam"
 	"github.com/natron-cm/natron/internal/host/windows/security"
 	"github.com/natron-cm/natron/internal/host/windows/win32"
@@ -36,7 +37,7 @@ func identify(h host.Reader, name string) (login, error) {
 	}
 	account, err := sam.Resolve(h, name)
 	if own, ok := map[security.SID]string{
-		security.System: localSystem, security.LocalService: `NT AUTHORITY\LocalService`, security.NetworkService: `NT AUTHORITY\NetworkService`,
+		identity.System: localSystem, identity.LocalService: `NT AUTHORITY\LocalService`, identity.NetworkService: `NT AUTHORITY\NetworkService`,
 	}[account.SID]; ok {
 		return login{name: own}, nil
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/natron-cm/natron/internal/host/windows/identity"
 )
 
 // The self-relative form is a header, which holds the control bits and the offsets of the four parts.
@@ -57,7 +59,7 @@ func decodeSIDAt(data []byte, field int) (SID, error) {
 	if part == nil {
 		return "", err
 	}
-	return decodeSID(part)
+	return identity.DecodeSID(part)
 }
 
 func (l aclLayout) decode(data []byte) (*ACL, error) {
@@ -106,7 +108,7 @@ func decodeEntry(t Type, flags Flags, body []byte) (Entry, error) {
 	if len(body) >= 4 {
 		e.Mask = Mask(binary.LittleEndian.Uint32(body))
 		_, rest := splitGUIDs(t, body[4:])
-		e.SID, _ = decodeSID(rest) // The layout of an unknown type may have none.
+		e.SID, _ = identity.DecodeSID(rest) // The layout of an unknown type may have none.
 	}
 	if t.isModelled() && e.SID == "" {
 		return e, errors.New("an entry has a damaged SID")

@@ -10,6 +10,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/natron-cm/natron/internal/host/windows/identity"
 )
 
 // The entries of a SACL that are not about auditing are parts of their own.
@@ -203,8 +205,8 @@ func setVerbatim(o Object, d Descriptor, parts Parts) error {
 
 // IsTrusted reports whether the account is this process's own, or one that can do all that it can.
 func IsTrusted(sid SID) bool {
-	self, err := Self()
-	return sid == System || sid == Administrators || sid == TrustedInstaller || err == nil && sid == self
+	self, err := identity.Self()
+	return sid == identity.System || sid == identity.Administrators || sid == identity.TrustedInstaller || err == nil && sid == self
 }
 
 // OwnerOf returns the owner of a file, folder or link on disk, or none if it cannot be read.

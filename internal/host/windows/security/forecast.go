@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/natron-cm/natron/internal/host"
+	"github.com/natron-cm/natron/internal/host/windows/identity"
 )
 
 // forecast is what the steps of a dry run would have done to descriptors and accounts.
@@ -58,7 +59,7 @@ func ForeseeAccount(h host.Reader, name string) {
 
 func accountKey(name string) string {
 	name = strings.ToUpper(name)
-	if domain, short, qualified := strings.Cut(name, `\`); qualified && (domain == "." || domain == computerName()) {
+	if domain, short, qualified := strings.Cut(name, `\`); qualified && (domain == "." || strings.EqualFold(domain, identity.ComputerName())) {
 		return short
 	}
 	return name
@@ -76,7 +77,7 @@ func (f *forecast) read(b Backend, o Object, parts Parts) (d Descriptor, err err
 		r.isNew = o.Kind.IsPath() && newAbove && errors.Is(err, fs.ErrNotExist)
 	}
 	if r.isNew {
-		d, err = Descriptor{Owner: Administrators}, nil
+		d, err = Descriptor{Owner: identity.Administrators}, nil
 	}
 	if err != nil {
 		return d, err

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/natron-cm/natron/internal/host/windows/identity"
 )
 
 func sd(t testing.TB, sddl string) Descriptor {
@@ -20,16 +22,16 @@ func sd(t testing.TB, sddl string) Descriptor {
 
 func TestSIDs(t *testing.T) {
 	for text, want := range map[string]SID{
-		"S-1-5-32-544": Administrators, "s-1-05-018": System, "S-1-0x000000000005-18": System, "S-1-5": "S-1-5",
+		"S-1-5-32-544": identity.Administrators, "s-1-05-018": identity.System, "S-1-0x000000000005-18": identity.System, "S-1-5": "S-1-5",
 		"S-1-4294967296-1": "S-1-0x000100000000-1", "S-1-5" + strings.Repeat("-4294967295", 15): SID("S-1-5" + strings.Repeat("-4294967295", 15)),
 		"": "", "S-1-": "", "S-2-5-18": "", "S-1-5-": "", "S-1-5--1": "", "S-1-5-+1": "", "S-1-5-4294967296": "", "S-1-281474976710656": "",
 		"S-1-5" + strings.Repeat("-1", 16): "", "Users": "",
 	} {
-		if got, err := ParseSID(text); got != want || (err == nil) != (want != "") {
+		if got, err := identity.ParseSID(text); got != want || (err == nil) != (want != "") {
 			t.Errorf("%q: got %q, %v; want %q", text, got, err, want)
 		}
 	}
-	if got := hex.EncodeToString(Administrators.Bytes()); got != "01020000000000052000000020020000" {
+	if got := hex.EncodeToString(identity.Administrators.Bytes()); got != "01020000000000052000000020020000" {
 		t.Errorf("Administrators is %s", got)
 	}
 }
@@ -62,7 +64,7 @@ func TestBinaryLayout(t *testing.T) {
 // The example of Microsoft's page "ACE Strings".
 func TestDocumentedEntry(t *testing.T) {
 	got := sd(t, "D:(A;;RPWPCCDCLCSWRCWDWOGA;;;S-1-1-0)").DACL.Entries
-	if len(got) != 1 || got[0] != (Entry{Type: Allow, Mask: 0x100e003f, SID: Everyone}) {
+	if len(got) != 1 || got[0] != (Entry{Type: Allow, Mask: 0x100e003f, SID: identity.Everyone}) {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -141,11 +143,11 @@ func TestDenyingOrAuditingWriteLeavesReadingAlone(t *testing.T) {
 	}
 }
 
-var someAccounts = []SID{System, Administrators, Users, Everyone, CreatorOwner, "S-1-5-21-1-2-3-1001"}
+var someAccounts = []SID{identity.System, identity.Administrators, identity.Users, identity.Everyone, identity.CreatorOwner, "S-1-5-21-1-2-3-1001"}
 
 // conditional is an entry that allows Everyone to write, with a condition that the model does not read.
 func conditional(flags Flags) Entry {
-	e, _ := decodeEntry(allowCallback, flags, append(append([]byte{2, 0, 0, 0}, Everyone.Bytes()...), "artx\x01\x02\x03\x04"...))
+	e, _ := decodeEntry(allowCallback, flags, append(append([]byte{2, 0, 0, 0}, identity.Everyone.Bytes()...), "artx\x01\x02\x03\x04"...))
 	return e
 }
 
@@ -177,7 +179,7 @@ func anyDescriptor(t *rapid.T, daclTypes ...Type) Descriptor {
 		}
 		return acl
 	}
-	return Descriptor{rapid.SampledFrom(someAccounts[:3]).Draw(t, "owner"), Users, list(daclTypes...), list(Audit)}
+	return Descriptor{rapid.SampledFrom(someAccounts[:3]).Draw(t, "owner"), identity.Users, list(daclTypes...), list(Audit)}
 }
 
 func TestFormatsKeepEverything(t *testing.T) {
@@ -225,11 +227,11 @@ func FuzzBinary(f *testing.F) {
 }
 
 func FuzzSID(f *testing.F) {
-	f.Add(string(TrustedInstaller))
+	f.Add(string(identity.TrustedInstaller))
 	f.Add("s-1-0x010000000000-0")
 	f.Fuzz(func(t *testing.T, text string) {
-		if sid, err := ParseSID(text); err == nil {
-			if again, err := ParseSID(string(sid)); again != sid {
+		if sid, err := identity.ParseSID(text); err == nil {
+			if again, err := identity.ParseSID(string(sid)); again != sid {
 				t.Fatalf("%s came back as %s, %v", sid, again, err)
 			}
 		}

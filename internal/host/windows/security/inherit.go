@@ -1,6 +1,10 @@
 package security
 
-import "maps"
+import (
+	"maps"
+
+	"github.com/natron-cm/natron/internal/host/windows/identity"
+)
 
 // Inherit returns the entries that a child of the given kind, owner and group gets from its parent's list.
 func Inherit(parent *ACL, k Kind, child Descriptor) (entries []Entry) {
@@ -34,9 +38,9 @@ func (e Entry) effectiveOn(k Kind, object Descriptor) Entry {
 		return e
 	}
 	e.Mask = k.Specific(e.Mask)
-	if e.SID == CreatorOwner && object.Owner != "" {
+	if e.SID == identity.CreatorOwner && object.Owner != "" {
 		e.SID = object.Owner
-	} else if e.SID == CreatorGroup && object.Group != "" {
+	} else if e.SID == identity.CreatorGroup && object.Group != "" {
 		e.SID = object.Group
 	}
 	return e

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/natron-cm/natron/internal/host"
+	"github.com/natron-cm/natron/internal/host/windows/identity"
 )
 
 // Object is something that has a descriptor. A link is an object itself, and is never followed.
@@ -78,14 +79,11 @@ type Backend interface {
 	ReadSecurity(Object, Parts) (Descriptor, error)
 	WriteSecurity(Object, Descriptor) error
 	SubkeyNames(Object) ([]string, error)
-	// These three give nothing, and no error, for what is unknown. The domain "." is this computer.
-	AccountSID(name string) (SID, error)
-	DomainSID(name string) (SID, error)
-	AccountName(SID) string
+	identity.Directory
 }
 
 // native is the Backend of the system that this runs on.
-type native struct{}
+type native struct{ identity.Native }
 
 func backendOf(h host.Reader) Backend {
 	if backend, ok := host.StandIn[Backend](h); ok {

@@ -1,6 +1,10 @@
 package security
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/natron-cm/natron/internal/host/windows/identity"
+)
 
 // Policy is what is asked of a descriptor. What it does not mention stays as it is.
 type Policy struct {
@@ -105,7 +109,7 @@ func (p Policy) Below() Policy {
 // Private is the policy of a file or folder that only SYSTEM, Administrators and the given accounts can use.
 func Private(others ...SID) Policy {
 	var entries []Entry
-	for _, sid := range append([]SID{System, Administrators}, others...) {
+	for _, sid := range append([]SID{identity.System, identity.Administrators}, others...) {
 		if sid != "" {
 			entries = append(entries, Entry{Type: Allow, Flags: inheritable, Mask: fileAll, SID: sid})
 		}
@@ -144,7 +148,7 @@ func (p Policy) Apply(k Kind, have, parent Descriptor) Descriptor {
 func (a *ACL) SpelledOut(k Kind) ACL {
 	acl := a.orNull()
 	if acl.Null {
-		acl.Entries = []Entry{{Type: Allow, Mask: k.FullControl(), SID: Everyone}}
+		acl.Entries = []Entry{{Type: Allow, Mask: k.FullControl(), SID: identity.Everyone}}
 	}
 	return acl
 }
@@ -204,9 +208,9 @@ func (r Rules) Wanted(k Kind) (entries []Entry) {
 	for _, e := range r.Present {
 		e.Mask = k.Specific(e.Mask)
 		switch {
-		case e.SID.isCreator() && k.IsContainer() && e.Flags&inheritable != 0:
+		case e.SID.IsCreator() && k.IsContainer() && e.Flags&inheritable != 0:
 			e.Flags |= InheritOnly // It stands for nobody on the object itself.
-		case e.SID.isCreator() || !k.IsContainer() && e.Flags&(InheritOnly|ObjectInherit) == InheritOnly:
+		case e.SID.IsCreator() || !k.IsContainer() && e.Flags&(InheritOnly|ObjectInherit) == InheritOnly:
 			continue
 		case !k.IsContainer():
 			e.Flags &^= Scope
@@ -261,5 +265,5 @@ func (p Policy) Breaches(k Kind, d Descriptor) []Entry {
 // as an owner may unless an entry for OWNER RIGHTS says what it can do.
 func (p Policy) OwnerBreaches(d Descriptor) bool {
 	return p.Writers != nil && d.Owner != "" && !slices.Contains(p.Writers, d.Owner) &&
-		!slices.ContainsFunc(d.DACL.orNull().Entries, func(e Entry) bool { return e.SID == OwnerRights && e.Flags&InheritOnly == 0 })
+		!slices.ContainsFunc(d.DACL.orNull().Entries, func(e Entry) bool { return e.SID == identity.OwnerRights && e.Flags&InheritOnly == 0 })
 }

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/natron-cm/natron/internal/host/windows/identity"
 )
 
 // The rows follow the table and the paragraphs of Microsoft's page "ACE Inheritance Rules".
@@ -67,11 +69,11 @@ func TestPolicies(t *testing.T) {
 		"protect and drop":           {Folder, Policy{DACL: Rules{Inheritance: ProtectedDrop}}, "D:(A;;FR;;;BU)" + inherited, "D:P(A;;FR;;;BU)"},
 		"inherit again":              {Folder, Policy{DACL: Rules{Inheritance: Enabled}}, "D:P(A;;FR;;;BU)", "D:(A;;FR;;;BU)" + inherited},
 		"what is stale is refreshed": {Folder, Policy{DACL: Rules{Inheritance: Refreshed}}, "D:(A;ID;FA;;;WD)", "D:" + inherited},
-		"absent rights are taken away": {File, Policy{DACL: Rules{Absent: []Pattern{{SID: Users, Mask: 0x100116}}}},
+		"absent rights are taken away": {File, Policy{DACL: Rules{Absent: []Pattern{{SID: identity.Users, Mask: 0x100116}}}},
 			"D:(A;;0x1201bf;;;BU)(A;;FW;;;BU)", "D:(A;;0x1200a9;;;BU)"},
-		"a whole entry is absent": {File, Policy{DACL: Rules{Absent: []Pattern{{SID: Users, Mask: fileRead, Whole: true}}}},
+		"a whole entry is absent": {File, Policy{DACL: Rules{Absent: []Pattern{{SID: identity.Users, Mask: fileRead, Whole: true}}}},
 			"D:(A;;FA;;;BU)(A;;GR;;;BU)", "D:(A;;FA;;;BU)"},
-		"others keep reading": {Folder, Policy{Writers: []SID{System}},
+		"others keep reading": {Folder, Policy{Writers: []SID{identity.System}},
 			"D:(D;;FW;;;BG)(A;OICI;GA;;;BU)(A;;WD;;;AU)(A;;FA;;;SY)", "D:(D;;FW;;;BG)(A;OICI;0x1200a9;;;BU)(A;;FA;;;SY)"},
 		"a null DACL goes on allowing": {Share, Policy{DACL: Rules{Present: entries("(D;;FA;;;BG)")}}, "D:NO_ACCESS_CONTROL", "D:(D;;FA;;;BG)(A;;FA;;;WD)"},
 		"a null DACL is a writer":      {Share, Policy{Writers: []SID{}}, "", "D:(A;;0x1200a9;;;WD)"},
@@ -86,7 +88,7 @@ func TestPolicies(t *testing.T) {
 }
 
 func TestWritersThatCannotBeRemovedAreBreaches(t *testing.T) {
-	p, d := Policy{Writers: []SID{System}}, sd(t, "O:BUD:(A;ID;FA;;;SY)(A;ID;FR;;;BU)(A;CIID;DC;;;AU)")
+	p, d := Policy{Writers: []SID{identity.System}}, sd(t, "O:BUD:(A;ID;FA;;;SY)(A;ID;FR;;;BU)(A;CIID;DC;;;AU)")
 	d.DACL.Entries = append(d.DACL.Entries, conditional(0))
 	d = p.Apply(Folder, d, Descriptor{})
 	if got := (Descriptor{DACL: &ACL{Entries: p.Breaches(Folder, d)}}).String(); got != "D:(XA;;DC;;;WD;(...))(A;CIID;DC;;;AU)" {
@@ -101,7 +103,7 @@ func TestWritersThatCannotBeRemovedAreBreaches(t *testing.T) {
 func granted(k Kind, acl *ACL, account SID) (allowed Mask) {
 	var decided Mask
 	for _, e := range acl.SpelledOut(k).Entries {
-		if e.Type.isModelled() && e.Flags&InheritOnly == 0 && (e.SID == account || e.SID == Everyone) {
+		if e.Type.isModelled() && e.Flags&InheritOnly == 0 && (e.SID == account || e.SID == identity.Everyone) {
 			if e.Type == Allow {
 				allowed |= k.Specific(e.Mask) &^ decided
 			}
@@ -129,7 +131,7 @@ func TestEveryPolicyIsMetInOneStep(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		k := rapid.SampledFrom([]Kind{File, Folder, Key}).Draw(t, "kind")
 		have, parent := anyDescriptor(t, Allow, Deny, allowCallback), anyDescriptor(t, Allow, Deny)
-		p := Policy{Owner: rapid.SampledFrom([]SID{"", System}).Draw(t, "owner"), DACL: anyRules(t, Allow, Deny), SACL: anyRules(t, Audit)}
+		p := Policy{Owner: rapid.SampledFrom([]SID{"", identity.System}).Draw(t, "owner"), DACL: anyRules(t, Allow, Deny), SACL: anyRules(t, Audit)}
 		untouched := have.String()
 		got := p.Apply(k, have, parent)
 		if again := p.Apply(k, got, parent); again.Differing(got) != 0 {
@@ -159,7 +161,7 @@ func TestEveryPolicyIsMetInOneStep(t *testing.T) {
 
 func TestNobodyElseCanWriteUnlessABreachIsReported(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		k, p := rapid.SampledFrom([]Kind{File, Folder, Key, Service}).Draw(t, "kind"), Policy{Writers: []SID{System}}
+		k, p := rapid.SampledFrom([]Kind{File, Folder, Key, Service}).Draw(t, "kind"), Policy{Writers: []SID{identity.System}}
 		got := p.Apply(k, anyDescriptor(t, Allow, Deny), Descriptor{})
 		for _, account := range someAccounts[1:] {
 			if p.Breaches(k, got) == nil && granted(k, got.DACL, account)&k.writing() != 0 {

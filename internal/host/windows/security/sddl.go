@@ -1,6 +1,7 @@
 package security
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
@@ -8,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/natron-cm/natron/internal/host/windows/identity"
 )
 
 var typeCodes = [...]named[Type]{
@@ -75,10 +78,10 @@ func ParseSDDL(text string) (d Descriptor, err error) {
 
 func parseAccount(text string) (SID, error) {
 	if len(text) != 2 {
-		return ParseSID(text)
+		return identity.ParseSID(text)
 	}
-	if b, found := findBuiltIn(func(b builtIn) bool { return b.alias == text }); found {
-		return b.sid, nil
+	if sid, found := identity.Aliased(text); found {
+		return sid, nil
 	}
 	return "", fmt.Errorf("%q is not an alias that means the same on every host: write the SID", text)
 }
@@ -205,7 +208,7 @@ func (d Descriptor) String() string {
 	var text strings.Builder
 	for i, sid := range []SID{d.Owner, d.Group} {
 		if sid != "" {
-			text.WriteString("OG"[i:i+1] + ":" + sid.sddl())
+			text.WriteString("OG"[i:i+1] + ":" + accountSDDL(sid))
 		}
 	}
 	for i, acl := range []*ACL{d.DACL, d.SACL} {
@@ -225,12 +228,7 @@ func (d Descriptor) String() string {
 	return text.String()
 }
 
-func (s SID) sddl() string {
-	if b, found := findBuiltIn(func(b builtIn) bool { return b.sid == s && b.alias != "" }); found {
-		return b.alias
-	}
-	return string(s)
-}
+func accountSDDL(s SID) string { return cmp.Or(s.Alias(), string(s)) }
 
 func (e Entry) sddl() string {
 	kind := fmt.Sprintf("%#x", uint8(e.Type))
@@ -239,7 +237,7 @@ func (e Entry) sddl() string {
 	}
 	flags, _ := codesOf(flagCodes[:], e.Flags)
 	guids, _ := splitGUIDs(e.Type, []byte(e.body[min(4, len(e.body)):]))
-	fields := []string{kind, flags, e.maskCodes(), guidText(guids[0]), guidText(guids[1]), e.SID.sddl()}
+	fields := []string{kind, flags, e.maskCodes(), guidText(guids[0]), guidText(guids[1]), accountSDDL(e.SID)}
 	if e.Type.hasExpression() {
 		fields = append(fields, "(...)")
 	}

@@ -11,11 +11,3 @@ func (native) ReadSecurity(Object, Parts) (Descriptor, error) { return Descripto
 func (native) WriteSecurity(Object, Descriptor) error { return errNotWindows }
 
 func (native) SubkeyNames(Object) ([]string, error) { return nil, errNotWindows }
-
-func (native) AccountSID(string) (SID, error) { return "", nil }
-
-func (native) DomainSID(string) (SID, error) { return "", nil }
-
-func (native) AccountName(SID) string { return "" }
-
-func computerName() string { return "" }

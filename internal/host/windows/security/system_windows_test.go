@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/natron-cm/natron/internal/host"
+	"github.com/natron-cm/natron/internal/host/windows/identity"
 	"github.com/natron-cm/natron/test/windows/wintest"
 )
 
@@ -39,26 +40,9 @@ func TestSDDLAgreesWithWindows(t *testing.T) {
 	})
 }
 
-func TestAliasesAgreeWithWindows(t *testing.T) {
-	compared := 0
-	for _, b := range builtIns {
-		raw, err := windows.SecurityDescriptorFromString("O:" + b.alias)
-		if b.alias == "" || err != nil && wintest.UnderWine() { // Wine lacks the newer ones.
-			continue
-		}
-		if d, _ := FromWin32(raw); d.Owner != b.sid {
-			t.Errorf("%s is %s, and to Windows %s, %v", b.alias, b.sid, d.Owner, err)
-		}
-		compared++
-	}
-	if compared < 20 {
-		t.Errorf("only %d aliases were compared", compared)
-	}
-}
-
 func TestOwnAccountIsFound(t *testing.T) {
 	h := host.New(host.Platform{}, nil).Reader
-	self, err := Self()
+	self, err := identity.Self()
 	if err != nil {
 		t.Fatal(err)
 	}

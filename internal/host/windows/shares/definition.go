@@ -28,15 +28,8 @@ type Definition struct {
 	Denied      []string   `arg:"no_access"`                                        // Accounts that are denied everything.
 }
 
-// Update is what would make a share as it is defined.
-type Update struct {
-	IsNew   bool
-	Changes *value.Map // Empty if there is nothing to do.
-	win32.Change
-}
-
-// Compare works out the Update.
-func (d Definition) Compare(h host.Reader) (u Update, err error) {
+// Compare works out what would make the share so.
+func (d Definition) Compare(h host.Reader) (u win32.Update, err error) {
 	from, err := Find(h, d.Name)
 	if err != nil {
 		return u, err

@@ -11,6 +11,7 @@ import (
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
+	"github.com/natron-cm/natron/internal/host/windows/identity"
 	"github.com/natron-cm/natron/internal/host/windows/passwords"
 	"github.com/natron-cm/natron/internal/host/windows/sam"
 	"github.com/natron-cm/natron/internal/host/windows/security"
@@ -43,7 +44,7 @@ type Credentials struct {
 
 func (l Login) resolve(h host.Reader) (sam.Account, Credentials, error) {
 	account, err := sam.Resolve(h, l.User)
-	switch isBuiltIn := account.SID == security.System || account.SID == security.LocalService || account.SID == security.NetworkService; {
+	switch isBuiltIn := account.SID == identity.System || account.SID == identity.LocalService || account.SID == identity.NetworkService; {
 	case isBuiltIn && l.Password != "":
 		return account, Credentials{}, fmt.Errorf("%s has no password: leave out password, or name a user in user_name", l.User)
 	case isBuiltIn:
@@ -151,14 +152,8 @@ func (d Definition) document(has Document, user security.SID, logon LogonType) (
 	return wanted, err
 }
 
-// Update is what would make a task as it is defined.
-type Update struct {
-	Changes *value.Map // Old and new, by the path of each element in the task's XML. Empty if there is nothing to do.
-	win32.Change
-}
-
-// Compare works out the Update.
-func (d Definition) Compare(s *call.Scope, h host.Reader) (u Update, err error) {
+// Compare works out what would make the task so. Its changes are old and new, by the path of each element in the task's XML.
+func (d Definition) Compare(s *call.Scope, h host.Reader) (u win32.Update, err error) {
 	path, err := d.path()
 	if err != nil {
 		return u, err
@@ -173,8 +168,7 @@ func (d Definition) Compare(s *call.Scope, h host.Reader) (u Update, err error) 
 		return u, err
 	}
 	var before Document
-	isNew := has == nil
-	if !isNew {
+	if u.IsNew = has == nil; !u.IsNew {
 		before = has.Document
 	}
 	wanted, err := d.document(before, account.SID, credentials.Logon)
@@ -183,12 +177,12 @@ func (d Definition) Compare(s *call.Scope, h host.Reader) (u Update, err error) 
 	}
 	u.Changes = before.differences(wanted)
 	u.Changes.Update(loginChanges(h, before, account, credentials.Logon))
-	if isNew {
+	if u.IsNew {
 		u.Changes.Set("task_found", value.MapOf("old", false, "new", true))
 	} else if u.Changes.Len() > 0 && !d.Force {
 		return u, fmt.Errorf(`task %s differs in %s: "force=True" will allow the new task to replace the old one`, path, value.Str(u.Changes.Entries()[0].Key))
 	}
-	if credentials.Password != "" && (isNew || !record.IsSet()) {
+	if credentials.Password != "" && (u.IsNew || !record.IsSet()) {
 		u.Changes.Set("password", secret.Mask)
 	}
 	u.Foresee = func(h host.Reader) { win32.Foresee(h, path, &Registered{Document: wanted}) }

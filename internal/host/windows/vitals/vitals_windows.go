@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
+	"github.com/natron-cm/natron/internal/host/windows/identity"
 	"github.com/natron-cm/natron/internal/host/windows/win32"
 )
 
@@ -66,7 +67,7 @@ func Processes() (all []Process, err error) {
 		return nil, err
 	}
 	defer func() { _ = windows.CloseHandle(snapshot) }()
-	owners := map[string][2]string{} // Naming one may mean asking a domain controller.
+	owners := map[identity.SID][2]string{} // Naming one may mean asking a domain controller.
 	entry := windows.ProcessEntry32{Size: uint32(unsafe.Sizeof(windows.ProcessEntry32{}))}
 	for err = windows.Process32First(snapshot, &entry); err == nil; err = windows.Process32Next(snapshot, &entry) {
 		p := Process{PID: int(entry.ProcessID), Name: windows.UTF16ToString(entry.ExeFile[:])}
@@ -99,20 +100,19 @@ func commandLine(process windows.Handle) string {
 	return windows.UTF16ToString(answer.text[:size])
 }
 
-func owner(process windows.Handle, known map[string][2]string) (name, domain string) {
+func owner(process windows.Handle, known map[identity.SID][2]string) (name, domain string) {
 	var token windows.Token
 	if windows.OpenProcessToken(process, windows.TOKEN_QUERY, &token) != nil {
 		return "", ""
 	}
 	defer token.Close()
-	user, err := token.GetTokenUser()
+	sid, err := identity.UserOf(token)
 	if err != nil {
 		return "", ""
 	}
-	sid := user.User.Sid.String()
 	if _, ok := known[sid]; !ok {
-		if name, domain, _, err = user.User.Sid.LookupAccount(""); err != nil {
-			name = sid
+		if domain, name, err = sid.Account(); err != nil {
+			name = string(sid)
 		}
 		known[sid] = [2]string{name, domain}
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/natron-cm/natron/internal/host"
+	"github.com/natron-cm/natron/internal/value"
 )
 
 // Kernel is the kernel grain of Windows.
@@ -64,6 +65,13 @@ func Variable(h host.Reader, name string) string {
 type Change struct {
 	Apply   func(ctx context.Context, w host.Writer) error
 	Foresee func(h host.Reader)
+}
+
+// Update is what would make a named object as it is described.
+type Update struct {
+	IsNew   bool
+	Changes *value.Map // Empty if there is nothing to do.
+	Change
 }
 
 type forecast[T any] map[string]*T

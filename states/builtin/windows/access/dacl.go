@@ -8,6 +8,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/host"
+	"github.com/natron-cm/natron/internal/host/windows/identity"
 	"github.com/natron-cm/natron/internal/host/windows/security"
 	"github.com/natron-cm/natron/internal/value"
 )
@@ -100,7 +101,7 @@ func (a ACE) pattern(r *reader, whole bool) security.Pattern {
 		p.Scope = parseWord(r, propagations(r.kind), "propagation", a.Propagation, whole)
 	}
 	var err error
-	if p.SID, err = security.ParseSID(a.User); err != nil || whole { // An entry of a deleted account can still be named.
+	if p.SID, err = identity.ParseSID(a.User); err != nil || whole { // An entry of a deleted account can still be named.
 		p.SID = r.account(strings.TrimSpace(a.User))
 	}
 	if p.SID == "" && r.unknown == nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/host"
+	"github.com/natron-cm/natron/internal/host/windows/identity"
 	"github.com/natron-cm/natron/internal/host/windows/security"
 	"github.com/natron-cm/natron/internal/value"
 )
@@ -170,7 +171,7 @@ func (r *reader) absent(given value.Value, p *security.Policy) {
 		}
 		for _, name := range r.names(fields["account"], item.origin) {
 			var err error
-			if pattern.SID, err = security.ParseSID(name); err != nil { // The SID of a deleted account is all that is left of it.
+			if pattern.SID, err = identity.ParseSID(name); err != nil { // The SID of a deleted account is all that is left of it.
 				pattern.SID = r.account(name)
 			}
 			rules.Absent = append(rules.Absent, pattern)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/host"
+	"github.com/natron-cm/natron/internal/host/windows/identity"
 	"github.com/natron-cm/natron/internal/host/windows/security"
 	"github.com/natron-cm/natron/internal/value"
 )
@@ -82,7 +83,7 @@ func (r *reader) account(name string) security.SID {
 		return ""
 	}
 	if r.host == nil {
-		sid, _ := security.BuiltIn(name)
+		sid, _ := identity.BuiltIn(name)
 		return cmp.Or(sid, security.SID(name))
 	}
 	sid, err := security.Lookup(*r.host, name)

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/windows"
 	"golang.org/x/sys/windows/registry"
 
-	"github.com/natron-cm/natron/internal/host/windows/security"
+	"github.com/natron-cm/natron/internal/host/windows/identity"
 	"github.com/natron-cm/natron/test/windows/wintest"
 )
 
@@ -97,7 +97,7 @@ func TestRealFolder(t *testing.T) {
 	page := filepath.Join(www, "css", "a.css")
 	deploy := state("file.recurse", www, "source: salt://site")
 	h.Conform(deploy)
-	tool(t, "icacls", page, "/inheritance:d", "/grant", "*"+string(security.Everyone)+":F")
+	tool(t, "icacls", page, "/inheritance:d", "/grant", "*"+string(identity.Everyone)+":F")
 	tool(t, "icacls", page, "/setintegritylevel", "H")
 	h.Conform(deploy + managed(www, `owner: Administrators, inherit: false, exact: true, recurse: true, only_writers: [Administrators, CREATOR OWNER], `+
 		`allow: [{account: [Administrators, CREATOR OWNER], rights: full_control}, {account: IIS_IUSRS, rights: read_execute}], `+

@@ -8,6 +8,7 @@ import (
 	"github.com/natron-cm/natron/internal/host/windows/win32"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
+	"github.com/natron-cm/natron/states/builtin/windows/object"
 )
 
 // Types lists the package's state types.
@@ -22,15 +23,10 @@ type Present struct{ shares.Definition }
 // Plan implements states.State.
 func (s Present) Plan(_ context.Context, env states.Env) (states.Plan, error) {
 	update, err := s.Compare(env.Host)
-	if err != nil || update.Changes.Len() == 0 {
-		return states.Plan{Comment: "Share " + s.Name + " is present and up to date"}, err
+	if err != nil {
+		return states.Plan{}, err
 	}
-	plan := states.Plan{Comment: "Updated share " + s.Name, Pending: "Share " + s.Name + " is set to be updated"}
-	if update.IsNew {
-		plan.Comment, plan.Pending = "Created share "+s.Name, "Share "+s.Name+" is set to be created"
-	}
-	plan.Add(update.Changes, update.Apply).Foresee = update.Foresee
-	return plan, nil
+	return object.Named{Kind: "Share", Name: s.Name}.Present(update), nil
 }
 
 // Absent makes sure that an SMB share does not exist. The folder stays.
@@ -40,11 +36,10 @@ type Absent struct {
 
 // Plan implements states.State.
 func (s Absent) Plan(_ context.Context, env states.Env) (states.Plan, error) {
+	named := object.Named{Kind: "Share", Name: s.Name}
 	share, err := shares.Find(env.Host, s.Name)
 	if share == nil {
-		return states.Plan{Comment: "Share " + s.Name + " is not present"}, err
+		return named.Missing(), err
 	}
-	plan, change := states.Plan{Comment: "Removed share " + s.Name, Pending: "Share " + s.Name + " is set for removal"}, share.Delete()
-	plan.Add(value.MapOf(s.Name, "removed"), change.Apply).Foresee = change.Foresee
-	return plan, nil
+	return named.Remove(value.MapOf(s.Name, "removed"), share.Delete()), nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/natron-cm/natron/internal/host/windows/tasks"
 	"github.com/natron-cm/natron/internal/host/windows/win32"
 	"github.com/natron-cm/natron/states"
+	"github.com/natron-cm/natron/states/builtin/windows/object"
 )
 
 // Types lists the package's state types.
@@ -29,12 +30,10 @@ func (s Present) Check(string) diag.List {
 // Plan implements states.State.
 func (s Present) Plan(_ context.Context, env states.Env) (states.Plan, error) {
 	update, err := s.Compare(env.Scope, env.Host)
-	if err != nil || update.Changes.Len() == 0 {
-		return states.Plan{Comment: "Task " + s.Name + " is present and up to date"}, err
+	if err != nil {
+		return states.Plan{}, err
 	}
-	plan := states.Plan{Comment: "Registered task " + s.Name, Pending: "Task " + s.Name + " is set to be registered"}
-	plan.Add(update.Changes, update.Apply).Foresee = update.Foresee
-	return plan, nil
+	return object.Named{Kind: "Task", Name: s.Name, Verb: "Registered"}.Present(update), nil
 }
 
 // Absent makes sure that a Windows scheduled task does not exist.
@@ -42,10 +41,9 @@ type Absent struct{ tasks.Task }
 
 // Plan implements states.State.
 func (s Absent) Plan(_ context.Context, env states.Env) (states.Plan, error) {
+	named := object.Named{Kind: "Task", Name: s.Name}
 	if found, err := s.Find(env.Host); found == nil {
-		return states.Plan{Comment: "Task " + s.Name + " is not present"}, err
+		return named.Missing(), err
 	}
-	plan, change := states.Plan{Comment: "Removed task " + s.Name, Pending: "Task " + s.Name + " is set for removal"}, s.Delete()
-	plan.Add(states.Changed("task_found", true, false), change.Apply).Foresee = change.Foresee
-	return plan, nil
+	return named.Remove(states.Changed("task_found", true, false), s.Delete()), nil
 }

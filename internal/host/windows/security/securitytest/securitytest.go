@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/natron-cm/natron/internal/host/command"
+	"github.com/natron-cm/natron/internal/host/windows/identity"
 	"github.com/natron-cm/natron/internal/host/windows/security"
 )
 
@@ -29,7 +30,7 @@ type Windows struct {
 func New(t testing.TB, runner command.Runner) *Windows {
 	return &Windows{Runner: runner, t: t, objects: map[security.Object]security.Descriptor{}, accounts: map[security.SID]string{
 		Computer + "-500": `PC\Администратор`, Computer + "-1001": `PC\alice`, Computer + "-1002": `PC\Борис`,
-		security.Administrators: `BUILTIN\Администраторы`,
+		identity.Administrators: `BUILTIN\Администраторы`,
 	}}
 }
 

@@ -1,4 +1,6 @@
-package security
+// Package identity owns who is who on Windows: SIDs, the built-in accounts, and the way from a name to a SID and back.
+// It knows nothing of a host, since running a command as a user needs it too.
+package identity
 
 import (
 	"encoding/binary"
@@ -33,7 +35,7 @@ func ParseSID(text string) (SID, error) {
 	if !ok {
 		return "", fmt.Errorf("%q is not a SID such as S-1-5-32-544", text)
 	}
-	return decodeSID(data)
+	return DecodeSID(data)
 }
 
 // Bytes returns the binary form.
@@ -42,8 +44,8 @@ func (s SID) Bytes() []byte {
 	return data
 }
 
-// isCreator reports whether inheriting puts the child's own owner or group in the SID's place.
-func (s SID) isCreator() bool { return s == CreatorOwner || s == CreatorGroup }
+// IsCreator reports whether inheriting puts the child's own owner or group in the SID's place.
+func (s SID) IsCreator() bool { return s == CreatorOwner || s == CreatorGroup }
 
 func encodeSID(text string) ([]byte, bool) {
 	rest, ok := strings.CutPrefix(strings.ToUpper(text), "S-1-")
@@ -72,8 +74,8 @@ func encodeSID(text string) ([]byte, bool) {
 	return data, true
 }
 
-// decodeSID reads the SID that data starts with.
-func decodeSID(data []byte) (SID, error) {
+// DecodeSID reads the SID that data starts with.
+func DecodeSID(data []byte) (SID, error) {
 	if len(data) < 8 || data[0] != 1 || data[1] > maxSubAuthorities || len(data) < 8+4*int(data[1]) {
 		return "", errors.New("a SID is damaged")
 	}

@@ -1,4 +1,4 @@
-package security
+package identity
 
 import (
 	"errors"
@@ -7,9 +7,10 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-func computerName() string {
+// ComputerName gives the name that is the domain of local accounts.
+func ComputerName() string {
 	name, _ := windows.ComputerName() // It fails only for too small a buffer.
-	return strings.ToUpper(name)
+	return name
 }
 
 // lookupName returns no SID, and no error, for a name that nothing has.
@@ -24,22 +25,24 @@ func lookupName(name string) (sid SID, isDomain bool, err error) {
 	return sid, use == windows.SidTypeDomain, err
 }
 
-func (native) AccountSID(name string) (SID, error) {
+// AccountSID implements Directory.
+func (Native) AccountSID(name string) (SID, error) {
 	if short, isLocal := strings.CutPrefix(name, `.\`); isLocal {
-		name = computerName() + `\` + short
+		name = ComputerName() + `\` + short
 	}
 	sid, isDomain, err := lookupName(name)
 	if isDomain && !strings.Contains(name, `\`) { // A user may have the computer's name.
-		return native{}.AccountSID(`.\` + name)
+		return Native{}.AccountSID(`.\` + name)
 	} else if isDomain {
 		return "", nil
 	}
 	return sid, err
 }
 
-func (native) DomainSID(name string) (SID, error) {
+// DomainSID implements Directory.
+func (Native) DomainSID(name string) (SID, error) {
 	if name == "." {
-		name = computerName()
+		name = ComputerName()
 	}
 	sid, isDomain, err := lookupName(name)
 	if !isDomain {
@@ -51,12 +54,18 @@ func (native) DomainSID(name string) (SID, error) {
 // Win32 returns the SID as Windows' calls take it.
 func (s SID) Win32() (*windows.SID, error) { return windows.StringToSid(string(s)) }
 
-func (native) AccountName(sid SID) string {
-	raw, err := sid.Win32()
-	if err != nil {
-		return ""
+// Account gives the two parts of the account's name, as this host's language has them.
+func (s SID) Account() (domain, name string, err error) {
+	raw, err := s.Win32()
+	if err == nil {
+		name, domain, _, err = raw.LookupAccount("")
 	}
-	name, domain, _, err := raw.LookupAccount("")
+	return domain, name, err
+}
+
+// AccountName implements Directory.
+func (Native) AccountName(sid SID) string {
+	domain, name, err := sid.Account()
 	if err != nil || domain == "" {
 		return name
 	}
@@ -64,8 +73,11 @@ func (native) AccountName(sid SID) string {
 }
 
 // Self returns the account that this process runs as.
-func Self() (SID, error) {
-	user, err := windows.GetCurrentProcessToken().GetTokenUser()
+func Self() (SID, error) { return UserOf(windows.GetCurrentProcessToken()) }
+
+// UserOf returns the account that a token stands for.
+func UserOf(token windows.Token) (SID, error) {
+	user, err := token.GetTokenUser()
 	if err != nil {
 		return "", err
 	}
