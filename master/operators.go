@@ -75,7 +75,7 @@ func (m *master) callRunner(ctx context.Context, from transport.Address, packed 
 	scope := call.NewScope(call.Setup{
 		Config: m.cfg.ForHost("master"), Grains: value.NewMap(0), Trusted: value.NewMap(0), Trees: tree.Local(m.roots.Files(ctx).Roots),
 		Pillars:   func(context.Context, string) (*value.Map, error) { return value.NewMap(0), nil },
-		Functions: m.runners, Templates: &jinja.Cache{}, Runner: command.System{}, Log: m.log,
+		Functions: m.runners, OnMinions: m.functions, Templates: &jinja.Cache{}, Runner: command.System{}, Log: m.log,
 	})
 	runners.Master{Registry: m.registry, Classifier: m.classifier, Jobs: m.jobs, Start: m.start, Caller: from.Principal}.Attach(scope)
 	m.roots.Attach(scope)

@@ -40,7 +40,7 @@ func (c *compiler) isolate(r *recorder, file render.File, grains *value.Map) (*c
 	// Reading this field cannot be recorded, so the host's name is offered only in opts and grains.
 	settings.ID, settings.Opts = "", c.opts
 	setup.Config, setup.Grains, setup.Trusted = &settings, grains, setup.Trusted.Copy()
-	setup.Trees, setup.GrainsChanged = recordedTrees{c.Trees, r}, nil
+	setup.Trees, setup.GrainsChanged, setup.ForPillar = recordedTrees{c.Trees, r}, nil, true
 	setup.Pillars = func(context.Context, string) (*value.Map, error) { return value.NewMap(0), nil }
 	s := call.NewScope(setup).WithSaltenv(file.Saltenv).Nested()
 	s.Grains.Watch(watcher{r, grainInput})

@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"strings"
 
 	"github.com/natron-cm/natron/internal/call/args"
-	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/secret"
 	"github.com/natron-cm/natron/internal/value"
 )
@@ -61,7 +59,7 @@ func (r Result) Answer() (value.Value, error) {
 func (t Table) Lookup(name string) (Function, error) {
 	f, ok := t[name]
 	if !ok {
-		return f, diag.Errorf(diag.Pos{}, "'%s' is not available", name).WithHelp(diag.DidYouMean(name, maps.Keys(t)))
+		return f, notAvailable(name, t.Advise(name))
 	}
 	return f, nil
 }

@@ -52,7 +52,11 @@ func (s *Scope) Lookup(name string) (Function, error) {
 	if f, found, err := s.plugged(name); found || err != nil {
 		return f, err
 	}
-	return s.Functions.Lookup(name)
+	f, ok := s.Functions[name]
+	if !ok {
+		return f, notAvailable(name, s.Advise(name))
+	}
+	return f, nil
 }
 
 func (s *Scope) plugged(name string) (Function, bool, error) {

@@ -36,6 +36,8 @@ type Setup struct {
 	Offline   Offline // Set if the job may only read its trees.
 	Uplink    Uplink  // Nil without a master.
 	Fleet     Fleet   // Set only on the master, in an orchestration or a reaction.
+	OnMinions Table   // Set only if Functions holds the runners, for advice.
+	ForPillar bool    // Set while the host's pillar is compiled, so that Pillars gives none.
 	// GrainsChanged, if set, is called after a function has stored new grains.
 	GrainsChanged func(ctx context.Context) error
 	// GrainsInMemory keeps functions from storing grains: the grains file here is not the host's.
@@ -63,6 +65,7 @@ type Scope struct {
 	revealed   *secret.Level
 	writer     host.Writer
 	pillar     *lazyPillar
+	noPillar   *atomic.Bool // Whether the pillar that was last loaded, before any pillar=, is empty.
 	retcode    *int
 	observed   *atomic.Bool
 	deferring  bool
@@ -78,7 +81,7 @@ type lazyPillar struct {
 // NewScope starts a job.
 func NewScope(setup Setup) *Scope {
 	s := &Scope{Setup: setup, Saltenv: setup.Config.Saltenv, Test: setup.Config.Test, Memo: &memo.Store{}, retcode: new(int), observed: &atomic.Bool{}}
-	s.overridden = &sync.Map{}
+	s.overridden, s.noPillar = &sync.Map{}, &atomic.Bool{}
 	if s.Saltenv == "" {
 		s.Saltenv = "base"
 	}

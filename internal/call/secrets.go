@@ -28,6 +28,7 @@ func (s *Scope) Adopt(ctx context.Context, data *value.Map) {
 func (s *Scope) LoadPillar(ctx context.Context, pillarenv string) (*value.Map, error) {
 	pillar, err := s.Pillars(ctx, pillarenv)
 	if err == nil {
+		s.noPillar.Store(pillar.Len() == 0)
 		s.Adopt(ctx, pillar)
 	}
 	return pillar, err

@@ -41,7 +41,7 @@ type Printer struct {
 
 // NewPrinter makes a command's printer, which the caller must close.
 func NewPrinter(c *urfave.Context, cfg *config.Common) (*Printer, error) {
-	p := &Printer{Printer: output.Printer{Output: cfg.Output, Out: c.App.Writer}}
+	p := &Printer{Printer: output.Printer{Output: cfg.Output, Out: c.App.Writer, Notes: c.App.ErrWriter}}
 	if path := c.String("out-file"); path != "" {
 		mode := os.O_TRUNC
 		if c.Bool("out-file-append") {
@@ -80,7 +80,7 @@ func (p *Printer) ShowProgress(c *urfave.Context) *live.Line {
 		}
 		return 80
 	})
-	p.Out = line.Above(p.Out)
+	p.Out, p.Notes = line.Above(p.Out), line.Above(p.Notes)
 	return line
 }
 

@@ -24,6 +24,11 @@ type Namer interface {
 	Names() iter.Seq[string]
 }
 
+// Adviser is a Namer that can say more of a name it lacks than which one is spelt most like it.
+type Adviser interface {
+	Advise(name string) string
+}
+
 // Iterable is an object that can be looped over and has a length. Callers do not change the slice.
 type Iterable interface {
 	Elements() []value.Value

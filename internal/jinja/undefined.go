@@ -201,6 +201,8 @@ func (u *Undefined) suggestKey() string {
 		if help := cmp.Or(diag.DidYouMean(key, of.Names()), suggestNested(of, key)); help != "" {
 			return help
 		}
+	case Adviser:
+		return of.Advise(key)
 	case Namer:
 		known = of.Names()
 	}

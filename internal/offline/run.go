@@ -75,7 +75,7 @@ func (r *Run) setup(trees tree.Environments) call.Setup {
 func (r *Run) PillarScope() *call.Scope {
 	setup := r.setup(r.site.Pillar)
 	own := setup.Config
-	setup.Config = r.site.master.ForHost(r.Host.ID)
+	setup.Config, setup.ForPillar = r.site.master.ForHost(r.Host.ID), true
 	setup.Config.Saltenv, setup.Config.Pillarenv = own.Saltenv, own.Pillarenv
 	return call.NewScope(setup).Nested()
 }

@@ -66,6 +66,8 @@ func (f functions) get(c *jinja.Call) (value.Value, error) {
 
 func (f functions) Names() iter.Seq[string] { return maps.Keys(f.scope.Functions) }
 
+func (f functions) Advise(name string) string { return f.scope.Advise(name) }
+
 func (f functions) Elements() []value.Value { return value.ListOf(slices.Sorted(f.Names())).Items }
 
 // module is salt.mod.

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -34,11 +35,25 @@ func (r *rendering) jinja(ctx context.Context, file *diag.File) (jinja.Output, e
 		env.Shield = r.shield
 	}
 	out, err := env.Render(filters.WithScope(ctx, r.scope), file, nil)
+	r.adviseOnPillar(ctx, err)
 	// Jinja drops a final newline and Salt adds one, even under keep_trailing_newline.
 	if strings.HasSuffix(file.Text, "\n") {
 		out.Text += "\n"
 	}
 	return out, err
+}
+
+// adviseOnPillar gives the cause of a missing key, if that is a pillar that nothing filled.
+func (r *rendering) adviseOnPillar(ctx context.Context, err error) {
+	for _, d := range diag.From(err) {
+		if !strings.HasPrefix(d.Message, "pillar has no key ") {
+			continue
+		}
+		// With data from pillar=, a key that is spelt like this one is the better guess.
+		if seen, _ := r.scope.Pillar(ctx); d.Help == "" || seen.Len() == 0 {
+			d.Help = cmp.Or(r.scope.WhyNoPillar(ctx), d.Help)
+		}
+	}
 }
 
 func (r *rendering) jinjaOptions(globals *value.Map) jinja.Options {

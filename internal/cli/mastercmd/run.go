@@ -62,6 +62,7 @@ func run(c *urfave.Context) error {
 		if request.Function == "manage.inventory" && printer.Format == "" {
 			printer.Format = "yaml" // It is to be saved as a file.
 		}
+		printer.NoteIfUnknown(request.Function, result.Value)
 		if err := printRunner(printer, result); err != nil {
 			return err
 		}

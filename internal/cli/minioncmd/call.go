@@ -66,6 +66,7 @@ func call(c *urfave.Context) error {
 	if functions.IsStateRun(request.Function) {
 		line = printer.ShowProgress(c)
 	}
+	printer.Notes = nil // The function's own warnings, which say more, are seen here.
 	log := cli.NewLogger(&cfg.Common, line.Above(c.App.ErrWriter), c.IsSet("log-file"))
 	local := cfg.FileClient == "local" || c.Bool("grains") || c.Bool("doc")
 	if !local {

@@ -4,6 +4,7 @@ package output
 import (
 	"cmp"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/natron-cm/natron/internal/call"
@@ -18,6 +19,8 @@ type Printer struct {
 	Out      io.Writer
 	Terminal bool            // Whether a person is reading as it prints.
 	Failed   map[string]bool // The minions that a table marks.
+	// Notes, if set, is told once why an answer of sys.doc or the like is empty.
+	Notes io.Writer
 }
 
 // ForPeople reports whether the format leaves room for lines that are not part of a result.
@@ -33,6 +36,9 @@ func (p *Printer) Print(v value.Value) error { return p.print(v, "nested", false
 
 // Returns writes a function's answers, keyed by minion.
 func (p *Printer) Returns(function string, byMinion *value.Map, failed bool) error {
+	for _, answer := range byMinion.All() {
+		p.NoteIfUnknown(function, answer)
+	}
 	if p.Format == "grouped" {
 		byMinion = grouped(byMinion)
 	}
@@ -40,6 +46,19 @@ func (p *Printer) Returns(function string, byMinion *value.Map, failed bool) err
 		return p.print(byMinion, "highstate", failed)
 	}
 	return p.print(byMinion, "nested", failed)
+}
+
+// NoteIfUnknown explains the empty answer, which is Salt's, of a function that describes others.
+func (p *Printer) NoteIfUnknown(function string, answer value.Value) {
+	describes := slices.Contains([]string{
+		"sys.doc", "sys.argspec", "sys.list_functions", "sys.list_modules",
+		"sys.state_doc", "sys.state_argspec", "sys.list_state_functions", "sys.list_state_modules",
+	}, function)
+	if describes && p.Notes != nil && p.Format != "quiet" && !value.Truthy(answer) {
+		_, _ = io.WriteString(p.Notes, "An empty answer means that nothing there has that name. "+
+			"sys.doc describes functions, sys.state_doc state types, and 'natron run -d' runners.\n")
+		p.Notes = nil
+	}
 }
 
 // Text writes a line.

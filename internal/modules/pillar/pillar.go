@@ -2,6 +2,7 @@
 package pillar
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -66,7 +67,7 @@ func (f Get) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
 	v, found := pillar.Lookup(data, f.Key, f.Delimiter)
 	switch fallback := lookup.Given(f.Default, ""); {
 	case !found && f.Default == nil && s.Config.PillarRaiseOnMissing:
-		return nil, missing(data, f.Key)
+		return nil, missing(ctx, s, data, f.Key)
 	case !value.Truthy(f.Merge) && !found:
 		return fallback, nil
 	case !found:
@@ -85,8 +86,8 @@ func (f Get) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
 	return lookup.Shown(s, f.Key, v, f.Unmask), nil
 }
 
-func missing(data *value.Map, key string) error {
-	return diag.Errorf(diag.Pos{}, "pillar has no key %q", key).WithHelp(diag.DidYouMean(key, data.Names()))
+func missing(ctx context.Context, s *call.Scope, data *value.Map, key string) error {
+	return diag.Errorf(diag.Pos{}, "pillar has no key %q", key).WithHelp(cmp.Or(diag.DidYouMean(key, data.Names()), s.WhyNoPillar(ctx)))
 }
 
 // Item returns some pillar values, by key.
@@ -223,7 +224,7 @@ func (f Keys) Call(ctx context.Context, s *call.Scope) (value.Value, error) {
 	}
 	v, found := pillar.Lookup(data, f.Key, f.Delimiter)
 	if !found {
-		return nil, missing(data, f.Key)
+		return nil, missing(ctx, s, data, f.Key)
 	}
 	m, ok := v.(*value.Map)
 	if !ok {

@@ -53,7 +53,7 @@ func (sel Selection) takes(name string) bool {
 	})
 }
 
-func (sel Selection) functions(s *call.Scope) structs {
+func (sel Selection) findFunctions(s *call.Scope) structs {
 	found := structs{}
 	for name, f := range s.Functions {
 		if sel.takes(name) {
@@ -68,7 +68,7 @@ func (sel Selection) functions(s *call.Scope) structs {
 	return found
 }
 
-func (sel Selection) states(s *call.Scope) structs {
+func (sel Selection) findStates(s *call.Scope) structs {
 	found := structs{}
 	for name, t := range builtin.Types() {
 		if sel.takes(name) && (len(t.Kernels) == 0 || slices.Contains(t.Kernels, s.Grains.Text("kernel"))) {

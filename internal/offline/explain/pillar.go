@@ -23,7 +23,7 @@ func (s *Subject) PillarKey(ctx context.Context, key string) (string, error) {
 		return "", err
 	}
 	if len(found.Settings) == 0 && !found.Found {
-		return "", diag.Errorf(diag.Pos{}, "the pillar of %s has no key %q", s.Host.ID, key).WithHelp(s.adviseOnKey(key))
+		return "", diag.Errorf(diag.Pos{}, "the pillar of %s has no key %q", s.Host.ID, key).WithHelp(s.adviseOnKey(ctx, key))
 	}
 	var out strings.Builder
 	if found.Found {
@@ -104,7 +104,10 @@ func (s *Subject) pillarValue(v value.Value, margin string) string {
 }
 
 // adviseOnKey looks for a slip at the first step of the key that fails.
-func (s *Subject) adviseOnKey(key string) string {
+func (s *Subject) adviseOnKey(ctx context.Context, key string) string {
+	if data, err := s.Scope.Pillar(ctx); err == nil && data.Len() == 0 {
+		return s.Scope.WhyNoPillar(ctx)
+	}
 	at, walked := s.Pillar, ""
 	for step := range strings.SplitSeq(key, ":") {
 		inner, found := at.Get(step)

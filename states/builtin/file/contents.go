@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/natron-cm/natron/internal/call/args"
+	"github.com/natron-cm/natron/internal/diag"
 	"github.com/natron-cm/natron/internal/host/files"
 	"github.com/natron-cm/natron/internal/render"
 	"github.com/natron-cm/natron/internal/text/edit"
@@ -69,7 +70,11 @@ func fromPillar(ctx context.Context, env states.Env, delimiter string, keys ...s
 	if err != nil {
 		return nil, err
 	}
-	return lookUp("Pillar", pillar, delimiter, keys)
+	v, err := lookUp("Pillar", pillar, delimiter, keys)
+	if err != nil {
+		return nil, diag.Errorf(diag.Pos{}, "%w", err).WithHelp(env.WhyNoPillar(ctx))
+	}
+	return v, nil
 }
 
 // lookUp returns one key's value, or several keys' values as lines. A key that holds
