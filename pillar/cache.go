@@ -63,7 +63,7 @@ func (c *compiler) recall(ctx context.Context, identity string) (value.Value, bo
 
 // cachedFile is cached for what comes of one file. A large one that another host is rendering is waited for, once:
 // after an edit, every host of a job would otherwise parse it at the same time, at dozens of times its size in memory.
-func (c *compiler) cachedFile(ctx context.Context, identity string, t tree.Tree, name string, compute func(*recorder) (value.Value, error)) (value.Value, error) {
+func (c *compiler) cachedFile(ctx context.Context, identity string, large func() bool, compute func(*recorder) (value.Value, error)) (value.Value, error) {
 	if data, found := c.recall(ctx, identity); found {
 		return data, nil
 	} else if c.Cache == nil {
@@ -74,7 +74,7 @@ func (c *compiler) cachedFile(ctx context.Context, identity string, t tree.Tree,
 	if !underWay {
 		defer close(own)
 		defer c.Cache.rendering.Delete(identity)
-	} else if entry, err := t.Stat(ctx, name); err == nil && entry.Size >= largeFile {
+	} else if large() {
 		select {
 		case <-other.(chan struct{}):
 			return c.cached(ctx, identity, compute)
@@ -83,6 +83,13 @@ func (c *compiler) cachedFile(ctx context.Context, identity string, t tree.Tree,
 		}
 	}
 	return c.compute(ctx, identity, compute)
+}
+
+func isLarge(ctx context.Context, t tree.Tree, name string) func() bool {
+	return func() bool {
+		entry, err := t.Stat(ctx, name)
+		return err == nil && entry.Size >= largeFile
+	}
 }
 
 // cached returns what compute gave for the same identity and the same inputs, or else calls it.

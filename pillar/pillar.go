@@ -176,7 +176,7 @@ func (c *compiler) hiera(ctx context.Context) *value.Map {
 	data, err := hiera.Compile(ctx, hiera.Request{
 		Tree: t, Environment: cmp.Or(c.Saltenv, environment), Facts: c.facts(), Trusted: c.scope.Trusted,
 		Load: func(ctx context.Context, name, format string) (value.Value, error) {
-			return c.cachedFile(ctx, strings.Join([]string{format, environment, name}, "\x00"), t, name, func(r *recorder) (value.Value, error) {
+			return c.cachedFile(ctx, strings.Join([]string{format, environment, name}, "\x00"), isLarge(ctx, t, name), func(r *recorder) (value.Value, error) {
 				s, file := c.isolate(r, render.File{Tree: t, Saltenv: environment}, c.grains.Clone())
 				defer func() { r.volatile = r.volatile || s.Observed() }()
 				return hiera.Load(ctx, s, file.Tree, name, format)
@@ -191,7 +191,13 @@ func (c *compiler) hiera(ctx context.Context) *value.Map {
 }
 
 func (c *compiler) topTable(ctx context.Context) *top.Table {
-	table, err := c.cached(ctx, "top\x00"+c.Pillarenv, func(r *recorder) (value.Value, error) {
+	large := func() bool {
+		return slices.ContainsFunc(c.Trees.Names(), func(environment string) bool {
+			t, err := c.Trees.Tree(ctx, environment)
+			return err == nil && isLarge(ctx, t, top.FileName(c.scope.Config.StateTop))()
+		})
+	}
+	table, err := c.cachedFile(ctx, "top\x00"+c.Pillarenv, large, func(r *recorder) (value.Value, error) {
 		return top.Prepare(ctx, c.scope, top.Request{
 			Trees: recordedTrees{c.Trees, r}, Only: c.Pillarenv, Pillar: true, Warn: c.Warn,
 			Render: func(ctx context.Context, file render.File) (value.Value, error) {
@@ -202,7 +208,8 @@ func (c *compiler) topTable(ctx context.Context) *top.Table {
 		})
 	})
 	c.report(diag.Pos{}, err)
-	return table.(*top.Table)
+	prepared, _ := table.(*top.Table) // There is none if the wait for another host's was cut short.
+	return cmp.Or(prepared, &top.Table{})
 }
 
 func (c *compiler) topFiles(ctx context.Context, pillar *stack) {

@@ -18,7 +18,7 @@ func (c *compiler) render(ctx context.Context, file render.File) (value.Value, e
 		return nil, err
 	}
 	identity := strings.Join([]string{"sls", file.Saltenv, file.Name, file.SLS, string(vars)}, "\x00")
-	return c.cachedFile(ctx, identity, file.Tree, file.Name, func(r *recorder) (value.Value, error) { return c.renderInto(ctx, r, file) })
+	return c.cachedFile(ctx, identity, isLarge(ctx, file.Tree, file.Name), func(r *recorder) (value.Value, error) { return c.renderInto(ctx, r, file) })
 }
 
 func (c *compiler) renderInto(ctx context.Context, r *recorder, file render.File) (value.Value, error) {

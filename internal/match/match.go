@@ -107,6 +107,12 @@ func (t *Target) IDs() ([]string, bool) {
 	return slices.Clone(list.ordered), true
 }
 
+// Prefix returns what the id of every host that matches starts with, as far as a lone glob tells. It may be "".
+func (t *Target) Prefix() string {
+	pattern, _ := t.root.(idPattern)
+	return pattern.prefix
+}
+
 type idList struct {
 	ordered []string
 	set     map[string]bool
@@ -124,7 +130,10 @@ func newIDList(ids ...string) *idList {
 
 func (l *idList) matches(h *Host) (bool, error) { return l.set[h.ID], nil }
 
-type idPattern struct{ test textTest }
+type idPattern struct {
+	test   textTest
+	prefix string
+}
 
 func (p idPattern) matches(h *Host) (bool, error) { return p.test(h.ID) }
 

@@ -38,7 +38,7 @@ func (p *parser) parse(text string, kind Kind, delimiter string) (node, error) {
 		return parseSubnet(text)
 	case PCRE:
 		test, err := regexpTest(text, 0)
-		return idPattern{test}, err
+		return idPattern{test: test}, err
 	case Glob:
 		// Otherwise a host could match by taking the expression as its name.
 		if fact, ok := strings.CutPrefix(text, "T@"); ok && strings.Contains(fact, delimiter) && !strings.Contains(fact, " ") {
@@ -47,7 +47,7 @@ func (p *parser) parse(text string, kind Kind, delimiter string) (node, error) {
 		if !glob.IsPattern(text) {
 			return newIDList(text), nil
 		}
-		return idPattern{globTest(text)}, nil
+		return idPattern{globTest(text), text[:strings.IndexAny(text, "*?[")]}, nil
 	default:
 		if p.exactPillar && (kind == Pillar || kind == PillarPCRE) {
 			kind = PillarExact

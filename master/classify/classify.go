@@ -37,6 +37,7 @@ type Classifier struct {
 	program   *program      // Nil without external_nodes.
 	choosers  *match.Target // Nil without environment_override.
 	templates jinja.Cache
+	shelf     snapshot.Shelf
 	rendered  pillar.Cache
 	memories  sync.Map // A minion's id to its *memory.
 }
@@ -122,13 +123,13 @@ type gitPillar struct {
 
 // Round begins one.
 func (c *Classifier) Round() Round {
-	return Round{c, snapshot.Lazy(tree.Local(c.cfg.PillarRoots)), &gitPillar{}}
+	return Round{c, c.shelf.Lazy(tree.Local(c.cfg.PillarRoots)), &gitPillar{}}
 }
 
 func (r Round) fromGit(ctx context.Context) *gitPillar {
 	r.git.once.Do(func() {
 		if r.git.Version = r.roots.Pillar(ctx); len(r.git.Roots) > 0 {
-			r.git.trees = snapshot.Lazy(tree.Local(r.git.Roots))
+			r.git.trees = r.shelf.Lazy(tree.Local(r.git.Roots))
 		}
 	})
 	return r.git

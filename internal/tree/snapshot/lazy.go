@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"context"
-	"crypto/sha256"
 	"slices"
 	"sync"
 
@@ -15,6 +14,7 @@ func Lazy(trees tree.Environments) tree.Environments { return &lazyEnvironments{
 
 type lazyEnvironments struct {
 	tree.Environments
+	shelf *Shelf // May be nil.
 	trees once[tree.Tree]
 }
 
@@ -24,16 +24,16 @@ func (l *lazyEnvironments) Tree(ctx context.Context, environment string) (tree.T
 		if err != nil {
 			return nil, err
 		}
-		return &lazyTree{Tree: inner}, nil
+		return &lazyTree{Tree: inner, shelf: l.shelf}, nil
 	})
 }
 
 type lazyTree struct {
 	tree.Tree
+	shelf    *Shelf
 	entries  once[tree.Entry]
 	listings once[[]tree.Entry]
-	contents once[[]byte]
-	sums     once[tree.Sum]
+	contents once[*contents]
 	paths    once[string]
 }
 
@@ -47,14 +47,17 @@ func (l *lazyTree) List(ctx context.Context, dir string) ([]tree.Entry, error) {
 }
 
 func (l *lazyTree) Read(ctx context.Context, name string) ([]byte, error) {
-	return l.contents.get(name, func() ([]byte, error) { return l.Tree.Read(ctx, name) })
+	c, err := l.read(ctx, name)
+	return c.data, err
 }
 
 func (l *lazyTree) Sum(ctx context.Context, name string) (tree.Sum, error) {
-	return l.sums.get(name, func() (tree.Sum, error) {
-		data, err := l.Read(ctx, name)
-		return sha256.Sum256(data), err
-	})
+	c, err := l.read(ctx, name)
+	return c.sum(), err
+}
+
+func (l *lazyTree) read(ctx context.Context, name string) (*contents, error) {
+	return l.contents.get(name, func() (*contents, error) { return l.shelf.read(ctx, l.Tree, name) })
 }
 
 func (l *lazyTree) Path(name string) string {

@@ -221,12 +221,15 @@ func (w *walk) visitFile(f *found, parent *os.Root, info fs.FileInfo) error {
 			return fmt.Errorf("%s: %w", f.Name, err)
 		}
 	}
-	if stamped && w.began.Sub(time.Unix(0, mark.changed)) > settleTime && f.Size == mark.size {
+	if stamped && mark.settledAt(w.began) && f.Size == mark.size {
 		f.settled = mark
 	}
 	f.Sum = sum
 	return nil
 }
+
+// settledAt reports whether a file that had the stamp at or after a time cannot change and keep it.
+func (s stamp) settledAt(when time.Time) bool { return when.Sub(time.Unix(0, s.changed)) > settleTime }
 
 // openSame opens the file that info describes, or the one that an editor has just put in its place.
 func openSame(parent *os.Root, info fs.FileInfo) (*os.File, error) {

@@ -33,12 +33,12 @@ func Select(ctx context.Context, s *call.Scope, request Request) ([]Entry, error
 }
 
 // Table is rules that are ready to match any number of hosts at once.
-// Entries for single hosts cost the others nothing.
+// Entries for single hosts, or for globs such as web7.*, cost the others nothing.
 type Table struct {
-	rules   []prepared
-	byID    map[string][]int // The rules that name their hosts.
-	general []int            // The others.
-	repeats bool
+	rules    []prepared
+	byID     map[string][]int // The rules that name their hosts.
+	byPrefix map[string][]int // The others, by what their hosts' ids start with.
+	repeats  bool
 }
 
 type prepared struct {
@@ -58,7 +58,7 @@ func Prepare(ctx context.Context, s *call.Scope, request Request) (*Table, error
 }
 
 func (r Request) prepare(s *call.Scope, rules []Rule) *Table {
-	t := &Table{byID: map[string][]int{}, repeats: r.Repeats}
+	t := &Table{byID: map[string][]int{}, byPrefix: map[string][]int{}, repeats: r.Repeats}
 	for _, rule := range rules {
 		target, err := match.Parse(rule.Target, rule.Kind, s.Config.Nodegroups)
 		if err != nil { // As in Salt: one such line must not stop every host of a working tree.
@@ -70,7 +70,7 @@ func (r Request) prepare(s *call.Scope, rules []Rule) *Table {
 			t.byID[id] = append(t.byID[id], len(t.rules))
 		}
 		if !named {
-			t.general = append(t.general, len(t.rules))
+			t.byPrefix[target.Prefix()] = append(t.byPrefix[target.Prefix()], len(t.rules))
 		}
 		p := prepared{target: target}
 		for _, item := range rule.Items {
@@ -100,10 +100,18 @@ type chooser struct {
 	err     error
 }
 
+// candidates lists, in order, the rules that a host's id does not rule out.
+func (t *Table) candidates(id string) []int {
+	rules := slices.Clone(t.byID[id])
+	for end := range len(id) + 1 {
+		rules = append(rules, t.byPrefix[id[:end]]...)
+	}
+	slices.Sort(rules)
+	return rules
+}
+
 func (c *chooser) choose(t *Table) {
-	candidates := slices.Concat(t.general, t.byID[c.host.ID])
-	slices.Sort(candidates)
-	for _, i := range candidates {
+	for _, i := range t.candidates(c.host.ID) {
 		matched, err := t.rules[i].target.Matches(c.host)
 		if c.err == nil {
 			c.err = err

@@ -63,15 +63,16 @@ func TestTopFilesOfSeveralEnvironments(t *testing.T) {
 
 func TestEntriesOfOneTopFile(t *testing.T) {
 	for text, want := range map[string]string{
-		"base: {'*': [a, b], 'min*': [b, c], 'db*': [d]}":                               "base:a base:b base:c",
-		"base: {'tier:gold': [match: pillar, a], small: [b, match: nodegroup]}":         "base:a base:b",
-		"base: {'pp_role:db': [match: trusted, a], 'T@pp_role:web': [b]}":               "base:a",
-		"base: {'*': [a, subfilter: {'G@os:Debian': [b], 'db*': [c]}, dev: d, e]}":      "base:a base:b base:e dev:d",
-		"base:\n  '*':\n  {% if grains.os == 'Debian' %}'m*': a{% endif %}\ndev:":       "base:a",
-		"base:\n  'os:Debian':\n    - match:\u00a0grain":                                "error@top.sls:3",
-		"include: ['more.*']\nbase: {'*': [a]}":                                         "base:a base:included",
-		"base:\n  'a and': [a]\n  'not N@absent': [b]\n  '*': [mach: grain, c]":         "warning@top.sls:4 warning@top.sls:2 warning@top.sls:3 base:c",
-		"base:\n  '*': {a: b}\n  'm*': [match: golb, a]\n  'mi*':\n    - [a]\ndev: [a]": "error@top.sls:2 error@top.sls:3 error@top.sls:5 error@top.sls:6",
+		"base: {'*': [a, b], 'min*': [b, c], 'db*': [d]}":                                                           "base:a base:b base:c",
+		"base: {'minion*': [a], '*': [b], minion: [c], 'm?nion': [d], 'minions*': [e], 'mi[n]*': [f], 'mi*x': [g]}": "base:a base:b base:c base:d base:f",
+		"base: {'tier:gold': [match: pillar, a], small: [b, match: nodegroup]}":                                     "base:a base:b",
+		"base: {'pp_role:db': [match: trusted, a], 'T@pp_role:web': [b]}":                                           "base:a",
+		"base: {'*': [a, subfilter: {'G@os:Debian': [b], 'db*': [c]}, dev: d, e]}":                                  "base:a base:b base:e dev:d",
+		"base:\n  '*':\n  {% if grains.os == 'Debian' %}'m*': a{% endif %}\ndev:":                                   "base:a",
+		"base:\n  'os:Debian':\n    - match:\u00a0grain":                                                            "error@top.sls:3",
+		"include: ['more.*']\nbase: {'*': [a]}":                                                                     "base:a base:included",
+		"base:\n  'a and': [a]\n  'not N@absent': [b]\n  '*': [mach: grain, c]":                                     "warning@top.sls:4 warning@top.sls:2 warning@top.sls:3 base:c",
+		"base:\n  '*': {a: b}\n  'm*': [match: golb, a]\n  'mi*':\n    - [a]\ndev: [a]":                             "error@top.sls:2 error@top.sls:3 error@top.sls:5 error@top.sls:6",
 	} {
 		files := map[string]string{"base/top.sls": text, "base/more/tops.sls": "base: {'m*': [included]}"}
 		if got := selected(t, files, nil, ""); got != want {
@@ -97,6 +98,23 @@ func TestNamesAndFiles(t *testing.T) {
 	for sls, want := range map[string]string{"a": "a.sls", "a.c": "a/c/init.sls", "a/b": "a/b.sls", "d": ""} {
 		if got, found, err := Find(t.Context(), files, sls); got != want || found != (want != "") || err != nil {
 			t.Errorf("%s: %v, %v", sls, got, err)
+		}
+	}
+}
+
+func TestLinesForOtherHostsAreNotTried(t *testing.T) {
+	text := "base:\n  '*': [all]\n"
+	for i := range 100 {
+		text += fmt.Sprintf("  db%d: [a]\n  'web%[1]d.*': [b]\n", i)
+	}
+	s := calltest.New(t, map[string]string{"top.sls": text})
+	table, err := Prepare(t.Context(), s, Request{Trees: s.Trees})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for id, want := range map[string]int{"db7": 2, "web7.example.com": 2, "mail": 1} {
+		if got := table.candidates(id); len(got) != want {
+			t.Errorf("%s is tried against %d rules, want %d", id, len(got), want)
 		}
 	}
 }
