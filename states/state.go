@@ -35,8 +35,8 @@ type Checker interface {
 type Env struct {
 	*call.Scope
 	Self     *Ref
-	Required []*Ref // The states that this one requires or watches.
-	Changed  []*Ref // The watched states that changed.
+	Required iter.Seq[*Ref] // The states that this one requires or watches.
+	Changed  []*Ref         // The watched states that changed.
 	// Dependents are the states that require or watch this one by its own id or name.
 	Dependents iter.Seq[*Ref]
 	Run        *memo.Store // For what a family of states keeps as long as the run lasts.

@@ -100,7 +100,7 @@ func (r *Run) preview(ctx context.Context, state *State, shared *memo.Store) {
 	if !ok {
 		return
 	}
-	env := states.Env{Scope: r.Scope.WithSaltenv(state.Environment()), Self: &state.Ref, Dependents: state.Dependents, Run: shared}
+	env := states.Env{Scope: r.Scope.WithSaltenv(state.Environment()), Self: &state.Ref, Required: state.Required, Dependents: state.Dependents, Run: shared}
 	var err error
 	state.Files, err = value.Catch(func() ([]states.Written, error) { return previewer.Preview(ctx, env) })
 	if err == nil {

@@ -20,9 +20,29 @@ type Chunk struct {
 	Problems    diag.List   // An error here fails this state alone.
 	Index       int         // Its place among the run's chunks, by Order.
 
-	links     []value.Entry // Its requisite arguments, as written.
+	links     []*linkArgument // Its requisite arguments, as written.
 	nameOrder int
 	groups    []*Group // Those that it is in, and that have dependents.
+}
+
+// linkArgument is a requisite argument. All of a state's names share it, but for those that replace it.
+type linkArgument struct {
+	value.Entry
+	writers []*Chunk // Of an _in form, by Index.
+}
+
+// Required iterates over the states that this one requires or watches.
+func (c *Chunk) Required(yield func(*states.Ref) bool) {
+	for _, requisite := range c.Requisites {
+		if requisite.Kind > states.WatchAny {
+			return
+		}
+		for _, target := range requisite.Targets.Chunks {
+			if !yield(&target.Ref) {
+				return
+			}
+		}
+	}
 }
 
 // Dependents iterates over the states that require or watch this one by its own id or name.
@@ -102,7 +122,7 @@ func (c *Chunk) repeated(e value.Entry, earlier *value.Entry) {
 
 func (c *Chunk) setArgument(e value.Entry) {
 	if _, _, isRequisite := states.ParseRequisite(value.Str(e.Key)); isRequisite {
-		c.links = append(c.links, e)
+		c.links = append(c.links, &linkArgument{Entry: e})
 	} else {
 		c.Args.Put(e)
 	}
@@ -148,7 +168,7 @@ func (c *Chunk) override(arguments value.Value, origin *value.Origin) {
 			c.NameEntry = e
 			continue
 		}
-		c.links = slices.DeleteFunc(slices.Clone(c.links), func(link value.Entry) bool { return link.Key == e.Key })
+		c.links = slices.DeleteFunc(slices.Clone(c.links), func(l *linkArgument) bool { return l.Key == e.Key })
 		c.setArgument(e)
 	}
 }
@@ -208,8 +228,8 @@ func (c *Chunk) writtenOrder() value.Value {
 func (c *Chunk) Value() *value.Map {
 	low := value.MapOf("state", c.Module, "name", c.NameEntry.Value, "__sls__", c.SLS, "__env__", c.Saltenv, "__id__", c.ID)
 	low.Update(c.Args)
-	for _, link := range c.links {
-		low.Put(link)
+	for _, l := range c.links {
+		low.Put(l.Entry)
 	}
 	resolved := &value.Map{}
 	for _, r := range c.Requisites {
@@ -218,7 +238,7 @@ func (c *Chunk) Value() *value.Map {
 			list = &value.List{}
 			resolved.Set(r.Kind.String(), list)
 		}
-		// Each of a state's names repeats its _in requisites.
+		// Names that have _in requisites of their own each bring the state's id.
 		if named := r.value(); list.Len() == 0 || !value.Equal(list.Items[list.Len()-1], named) {
 			list.Append(named)
 		}

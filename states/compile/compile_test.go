@@ -130,6 +130,29 @@ func TestTheOrderHonoursEveryRequisiteAndNeverVaries(t *testing.T) {
 	})
 }
 
+func TestNamesOnBothSidesOfAnInwardRequisiteShareOneLink(t *testing.T) {
+	p := link(t, map[string]string{"main.sls": `
+late: {test.nop: [names: {{ range(100) | map('string') | list }}]}
+other: test.nop
+early:
+  test.nop:
+    - names: [a, b: [comment: own], c: [require_in: [other]]]
+    - require_in: [late]`})
+	for _, c := range p.Chunks[:101] {
+		want := map[string]string{"late": "a b", "other": "c"}[c.ID]
+		var got []string
+		for ref := range c.Required {
+			got = append(got, ref.Name)
+		}
+		if strings.Join(got, " ") != want || len(c.Requisites) != 1 || c.ID == "late" && c.Requisites[0].Targets != p.Chunks[0].Requisites[0].Targets {
+			t.Fatalf("%s requires %v through %d links, want %s through one that is shared", c.Name, got, len(c.Requisites), want)
+		}
+	}
+	if got := ids(p.Sequence[:3]); p.Problems.Err() != nil || !slices.Equal(got, []string{"early", "early", "late"}) {
+		t.Errorf("the run starts with %v: %v", got, p.Problems.Err())
+	}
+}
+
 func BenchmarkLink(b *testing.B) {
 	for _, size := range []int{2000, 20000} {
 		rendered := value.NewMap(size)

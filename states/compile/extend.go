@@ -136,8 +136,21 @@ func (d *Declaration) lendTo(borrower *Declaration) []value.Entry {
 	})
 }
 
-func excludes(exclusions []Exclusion, d *Declaration) bool {
-	return slices.ContainsFunc(exclusions, func(e Exclusion) bool {
-		return e.ID != "" && e.ID == d.ID || e.SLS != "" && glob.Match(e.SLS, d.File.SLS)
-	})
+// excluder returns what tells whether a declaration is excluded.
+func excluder(exclusions []Exclusion) func(*Declaration) bool {
+	ids, files := map[string]bool{}, map[string]bool{}
+	var patterns []string
+	for _, e := range exclusions {
+		if e.ID != "" {
+			ids[e.ID] = true
+		}
+		if glob.IsPattern(e.SLS) {
+			patterns = append(patterns, e.SLS)
+		} else if e.SLS != "" {
+			files[e.SLS] = true
+		}
+	}
+	return func(d *Declaration) bool {
+		return ids[d.ID] || files[d.File.SLS] || slices.ContainsFunc(patterns, func(pattern string) bool { return glob.Match(pattern, d.File.SLS) })
+	}
 }

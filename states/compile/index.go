@@ -15,17 +15,19 @@ import (
 // it, so that many states can require a big SLS at the cost of one.
 type Group struct {
 	Chunks []*Chunk
-	Refs   []*states.Ref // Of Chunks.
 
 	dependents []*states.Ref
 }
 
-func newGroup(chunks ...*Chunk) *Group {
-	group := &Group{Chunks: chunks, Refs: make([]*states.Ref, len(chunks))}
-	for i, c := range chunks {
-		group.Refs[i] = &c.Ref
+func newGroup(chunks ...*Chunk) *Group { return &Group{Chunks: chunks} }
+
+// except is the group itself if c is not in it.
+func (g *Group) except(c *Chunk) *Group {
+	i, found := slices.BinarySearchFunc(g.Chunks, c.Index, func(member *Chunk, index int) int { return cmp.Compare(member.Index, index) })
+	if !found {
+		return g
 	}
-	return group
+	return newGroup(slices.Concat(g.Chunks[:i], g.Chunks[i+1:])...)
 }
 
 // index finds chunks by reference.

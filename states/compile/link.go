@@ -28,15 +28,16 @@ type Program struct {
 // It leaves h as it is.
 func (h *High) Link() *Program {
 	set := newDeclarationSet(h.Declarations)
+	excludes := excluder(h.Exclusions)
 	for _, extension := range h.Extensions {
-		if !excludes(h.Exclusions, &Declaration{File: extension.File}) {
+		if !excludes(&Declaration{File: extension.File}) {
 			set.extend(extension)
 		}
 	}
 	set.applyUses()
 	var kept, excluded []*Declaration
 	for _, d := range set.all {
-		if excludes(h.Exclusions, d) {
+		if excludes(d) {
 			excluded = append(excluded, d)
 		} else {
 			kept = append(kept, d)
@@ -82,35 +83,47 @@ type linker struct {
 // Each piece of advice scans every id, so only the first few mistakes get one.
 const maxAdvised = 50
 
+// link resolves the requisites of one direction. The outward ones of every chunk come first.
 func (l *linker) link(c *Chunk, inward bool) {
 	for _, e := range c.links {
 		kind, isInward, _ := states.ParseRequisite(value.Str(e.Key))
+		if isInward && !inward {
+			e.writers = append(e.writers, c)
+		}
 		if isInward != inward || kind == states.Use {
 			continue
 		}
-		references, problems := readReferences(c.Declaration.File, e)
+		references, problems := readReferences(c.Declaration.File, e.Entry)
 		c.Problems = append(c.Problems, problems...)
 		for _, r := range references {
 			targets := l.index.find(r)
 			switch {
 			case targets == nil:
-				l.missing(c, e, r, inward)
-			case inward:
-				l.linkInward(c, kind, r, targets)
-			default:
+				l.missing(c, e.Entry, r, inward)
+			case !inward:
 				attach(c, Requisite{kind, r, without(targets, c, r)})
+			case c == e.writers[0]:
+				linkInward(e.writers, kind, r, targets)
 			}
 		}
 	}
 }
 
 // linkInward prefers the state with the very id to others that have it as their name, as Salt does.
-func (l *linker) linkInward(c *Chunk, kind states.RequisiteKind, r Reference, targets *Group) {
+// The targets share one group of the writers, so that names on both sides cost their sum and not their product.
+func linkInward(writers []*Chunk, kind states.RequisiteKind, r Reference, targets *Group) {
 	byID := slices.ContainsFunc(targets.Chunks, func(target *Chunk) bool { return target.ID == r.Pattern })
-	self := newGroup(c)
-	for _, target := range without(targets, c, r).Chunks {
-		if !byID || r.Module == "sls" || target.ID == r.Pattern {
-			attach(target, Requisite{kind, Reference{c.Module, c.ID, r.Origin}, self})
+	all, back := newGroup(writers...), Reference{writers[0].Module, writers[0].ID, r.Origin}
+	for _, target := range targets.Chunks {
+		if byID && r.Module != "sls" && target.ID != r.Pattern {
+			continue
+		}
+		group := all
+		if !meansItself(targets, r) {
+			group = all.except(target)
+		}
+		if len(group.Chunks) > 0 {
+			attach(target, Requisite{kind, back, group})
 		}
 	}
 }
@@ -135,11 +148,14 @@ func attach(c *Chunk, r Requisite) {
 
 // without takes a state out of a group that it names itself, unless it plainly means itself.
 func without(group *Group, c *Chunk, r Reference) *Group {
-	i, found := slices.BinarySearchFunc(group.Chunks, c.Index, func(member *Chunk, index int) int { return cmp.Compare(member.Index, index) })
-	if !found || len(group.Chunks) == 1 && r.Module != "sls" && !glob.IsPattern(r.Pattern) {
+	if meansItself(group, r) {
 		return group
 	}
-	return newGroup(slices.Concat(group.Chunks[:i], group.Chunks[i+1:])...)
+	return group.except(c)
+}
+
+func meansItself(group *Group, r Reference) bool {
+	return len(group.Chunks) == 1 && r.Module != "sls" && !glob.IsPattern(r.Pattern)
 }
 
 // missing reports a reference that names nothing, as gravely as Salt takes it. What Salt

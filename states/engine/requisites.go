@@ -14,7 +14,7 @@ type summary struct {
 	total     int
 	succeeded int
 	pending   int
-	failed    []*states.Ref
+	failed    []*states.Ref // The first few.
 	changed   []*states.Ref // Of those that did not fail.
 }
 
@@ -22,7 +22,9 @@ func (s *summary) count(ref *states.Ref, outcome *Outcome) {
 	s.total++
 	switch outcome.Status {
 	case Failed:
-		s.failed = append(s.failed, ref)
+		if len(s.failed) <= maxListed {
+			s.failed = append(s.failed, ref)
+		}
 		return
 	case Succeeded:
 		s.succeeded++
@@ -96,8 +98,12 @@ func (r *run) judge(ctx context.Context, c *compile.Chunk) verdict {
 			continue
 		case states.Prereq:
 			of[requisite.Kind].add(r.preview(ctx, requisite.Targets))
-		default:
+		case states.Watch, states.WatchAny:
 			of[requisite.Kind].add(r.summarize(requisite.Targets))
+		default:
+			s := r.summarize(requisite.Targets)
+			s.changed = slices.Clip(s.changed[:min(len(s.changed), 1)]) // Only a watcher asks which.
+			of[requisite.Kind].add(s)
 		}
 		has[requisite.Kind] = true
 	}
@@ -125,7 +131,7 @@ func blockers(of *[states.Listen]summary) (failed []*states.Ref) {
 		case states.Onfail, states.OnfailAny, states.OnfailAll:
 			continue
 		case states.RequireAny, states.WatchAny:
-			if len(s.failed) < s.total {
+			if s.succeeded+s.pending > 0 {
 				continue
 			}
 		case states.OnchangesAny:
@@ -152,18 +158,4 @@ func listStates(refs []*states.Ref) string {
 		names = append(names, "and more")
 	}
 	return strings.Join(names, ", ")
-}
-
-// required lists the states that c requires or watches.
-func required(c *compile.Chunk) (refs []*states.Ref) {
-	for _, requisite := range c.Requisites {
-		switch {
-		case requisite.Kind > states.WatchAny:
-		case refs == nil:
-			refs = slices.Clip(requisite.Targets.Refs)
-		default:
-			refs = append(refs, requisite.Targets.Refs...)
-		}
-	}
-	return refs
 }

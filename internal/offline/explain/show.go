@@ -73,7 +73,7 @@ func Arguments(c *compile.Chunk) *value.Map {
 			item = value.MapOf(r.Module, r.Pattern)
 		}
 		if list.Len() == 0 || !value.Equal(list.Items[list.Len()-1], item) {
-			list.Append(item) // Each of a state's names brings the same _in form.
+			list.Append(item) // Names that have _in forms of their own each bring the state's id.
 		}
 	}
 	return all

@@ -117,7 +117,7 @@ func breaks(t *testing.T, base *call.Scope, hosts []string, dir, statesFolder st
 			if state == nil { // A stray argument is like an owner that was just taken out.
 				continue
 			}
-			if _, err := state.Plan(ctx, states.Env{Scope: s, Self: &c.Ref, Dependents: c.Dependents, Run: &memo.Store{}}); err != nil {
+			if _, err := state.Plan(ctx, states.Env{Scope: s, Self: &c.Ref, Required: c.Required, Dependents: c.Dependents, Run: &memo.Store{}}); err != nil {
 				return true
 			}
 		}

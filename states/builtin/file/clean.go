@@ -120,7 +120,7 @@ func findUnwanted(ctx context.Context, env states.Env, top string, keep map[stri
 }
 
 func keepRequired(ctx context.Context, env states.Env, top string, keep map[string]bool) error {
-	for _, ref := range env.Required {
+	for ref := range env.Required {
 		if ref.Module != "file" {
 			continue
 		}
