@@ -34,6 +34,17 @@ func (System) Run(ctx context.Context, spec Spec) (Result, error) {
 	if len(spec.Argv) == 0 {
 		return Result{}, errors.New("the command is empty")
 	}
+	if direct, ok := pastBash(spec); ok {
+		// What cannot be started, such as a script with no #! line, is left to bash.
+		if result, err := run(ctx, direct); result.PID != 0 {
+			result.Program = spec.Argv[0]
+			return result, err
+		}
+	}
+	return run(ctx, spec)
+}
+
+func run(ctx context.Context, spec Spec) (Result, error) {
 	result := Result{Program: spec.Argv[0]}
 	limited := ctx
 	switch {
@@ -113,6 +124,18 @@ func prepare(ctx context.Context, spec Spec, child *launch) (*exec.Cmd, error) {
 			return nil, fmt.Errorf("working folder: %w", err)
 		}
 	}
+	env := environment(spec, child)
+	program, err := lookPath(spec.Argv[0], spec.Dir, lastValue(env, "PATH"))
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, program, spec.Argv[1:]...)
+	cmd.Args[0], cmd.Dir, cmd.Env, cmd.Stdin, cmd.WaitDelay = spec.Argv[0], spec.Dir, env, spec.Stdin, outputGrace
+	return cmd, child.configure(cmd, spec)
+}
+
+// environment lists a program's variables. Of several with one name, the last counts.
+func environment(spec Spec, child *launch) []string {
 	env := []string{"PATH=" + withSystemPath("")}
 	if !spec.CleanEnv {
 		inherited := child.environ()
@@ -122,18 +145,10 @@ func prepare(ctx context.Context, spec Spec, child *launch) (*exec.Cmd, error) {
 		})
 	}
 	env = slices.Concat(env, child.env, spec.Env)
-	search := lastValue(env, "PATH")
 	if spec.PrependPath != "" {
-		search = spec.PrependPath + string(filepath.ListSeparator) + search
-		env = append(env, "PATH="+search)
+		env = append(env, "PATH="+spec.PrependPath+string(filepath.ListSeparator)+lastValue(env, "PATH"))
 	}
-	program, err := lookPath(spec.Argv[0], spec.Dir, search)
-	if err != nil {
-		return nil, err
-	}
-	cmd := exec.CommandContext(ctx, program, spec.Argv[1:]...)
-	cmd.Args[0], cmd.Dir, cmd.Env, cmd.Stdin, cmd.WaitDelay = spec.Argv[0], spec.Dir, env, spec.Stdin, outputGrace
-	return cmd, child.configure(cmd, spec)
+	return env
 }
 
 func lastValue(env []string, key string) string {

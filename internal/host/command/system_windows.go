@@ -31,6 +31,8 @@ func withSystemPath(search string) string {
 	return strings.TrimPrefix(search, ";")
 }
 
+func pastBash(spec Spec) (Spec, bool) { return spec, false }
+
 func sameVariable(a, b string) bool { return strings.EqualFold(a, b) }
 
 // launch is what a program needs for as long as it runs: its user's session, and a job that holds all its processes.
