@@ -3,6 +3,7 @@ package snapshot
 import (
 	"crypto/sha256"
 	"errors"
+	"hash"
 	"io"
 	"iter"
 	"os"
@@ -144,19 +145,43 @@ func (p *packer) add(source io.Reader, expected int64) (sum tree.Sum, size int64
 	if err != nil {
 		return sum, 0, err
 	}
-	hash := sha256.New()
-	sink := io.MultiWriter(io.NewOffsetWriter(p.file, p.size), hash)
-	if p.blobs.hollow {
-		sink = hash
+	digest := sha256.New()
+	switch packed := io.NewOffsetWriter(p.file, p.size); {
+	case p.blobs.hollow:
+		size, err = io.Copy(digest, source)
+	case expected > relayBytes:
+		size, err = copyAhead(digest, io.TeeReader(source, packed))
+	default:
+		size, err = io.Copy(digest, io.TeeReader(source, packed))
 	}
-	if size, err = io.Copy(sink, source); err != nil {
+	if err != nil {
 		return sum, 0, err
 	}
-	hash.Sum(sum[:0])
+	digest.Sum(sum[:0])
 	if p.added = append(p.added, sum); p.blobs.place(sum, p.pack, p.size) && !p.blobs.hollow {
 		p.size += size
 	}
 	return sum, size, nil
+}
+
+// relayBytes is how much copyAhead hands over at a time.
+const relayBytes = 1 << 20
+
+// copyAhead is io.Copy on two cores: it reads the next part while the last is being hashed.
+func copyAhead(to hash.Hash, from io.Reader) (size int64, err error) {
+	var writing sync.WaitGroup
+	defer writing.Wait()
+	for next, last := make([]byte, relayBytes), make([]byte, relayBytes); ; next, last = last, next {
+		n, err := from.Read(next)
+		writing.Wait()
+		part := next[:n]
+		writing.Go(func() { to.Write(part) })
+		if size += int64(n); errors.Is(err, io.EOF) {
+			return size, nil
+		} else if err != nil {
+			return size, err
+		}
+	}
 }
 
 // seal ends the pack that is being filled, without what turned out to be stored already.

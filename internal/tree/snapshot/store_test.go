@@ -213,6 +213,18 @@ func TestContentsAreServedOnlyForTheirEnvironmentAndWithinBounds(t *testing.T) {
 	}
 }
 
+func TestALargeFileHasItsHashAndContents(t *testing.T) {
+	for _, size := range []int{relayBytes, relayBytes + 1, 3 * relayBytes, 3*relayBytes + 7} {
+		dir, text := t.TempDir(), strings.Repeat(strconv.Itoa(size), size/7+1)[:size]
+		lay(t, dir, map[string]string{"srv/a": text})
+		taken := take(t, openStore(t, dir, []string{"srv"}))
+		wantText(t, taken, "a", text)
+		if f, err := reader(taken).Find(t.Context(), "a"); err != nil || f.Sum != sha256.Sum256([]byte(text)) {
+			t.Errorf("%d bytes: got %+v, %v", size, f, err)
+		}
+	}
+}
+
 func TestTheStoreRecoversWhenItsFolderIsCleared(t *testing.T) {
 	dir := t.TempDir()
 	lay(t, dir, map[string]string{"srv/a": "one"})
