@@ -37,10 +37,10 @@ type daemon struct {
 // Run serves the fleet until ctx ends.
 func Run(ctx context.Context, cfg *config.Master, log *slog.Logger) (err error) {
 	d := &daemon{
-		cfg: cfg, log: log, trimmer: idle.NewTrimmer(400*time.Millisecond, 8<<20),
+		cfg: cfg, log: log, trimmer: idle.NewTrimmer(400 * time.Millisecond),
 		functions: catalog.Functions(), runners: Runners(),
 	}
-	idle.LimitGarbage(160 << 20)
+	idle.PaceCollector()
 	if err := d.readSettings(); err != nil {
 		return err
 	}

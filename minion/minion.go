@@ -32,8 +32,9 @@ type daemon struct {
 // Run takes jobs from the master until ctx ends, and then lets the running ones finish.
 // It connects again by itself whenever it must. Between jobs, it shrinks the whole process.
 func Run(ctx context.Context, cfg *config.Minion, log *slog.Logger) error {
-	trimmer := idle.NewTrimmer(time.Second, 512<<10)
+	trimmer := idle.NewTrimmer(time.Second)
 	trimmer.HoldBackCores()
+	idle.PaceCollector()
 	trimming, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var background sync.WaitGroup
 	defer background.Wait()

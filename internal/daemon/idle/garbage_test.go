@@ -7,7 +7,22 @@ import (
 	"time"
 )
 
-func TestALargeHeapIsCollectedSooner(t *testing.T) {
+func TestGarbageIsBoundedBothWays(t *testing.T) {
+	const mib = 1 << 20
+	for _, c := range []struct {
+		live, rate float64
+		want       int
+	}{
+		{0, 0, 100}, {8 * mib, 10 * mib, 100}, {8 * mib, 300 * mib, 150}, {2 * mib, 5000 * mib, 400},
+		{100 * mib, 5000 * mib, 100}, {320 * mib, 0, 50}, {2000 * mib, 5000 * mib, 25},
+	} {
+		if got := growthPercent(c.live, c.rate); got != c.want {
+			t.Errorf("%+v: got %d", c, got)
+		}
+	}
+}
+
+func TestThePaceFollowsTheHeap(t *testing.T) {
 	t.Setenv("GOGC", "")
 	await := func(want uint64) {
 		percent := []metrics.Sample{{Name: "/gc/gogc:percent"}}
@@ -19,8 +34,8 @@ func TestALargeHeapIsCollectedSooner(t *testing.T) {
 			}
 		}
 	}
-	LimitGarbage(32 << 20)
-	large := make([]byte, 256<<20)
+	PaceCollector()
+	large := make([]byte, 5*mostGarbage)
 	await(leastPercent)
 	runtime.KeepAlive(large)
 	await(100)

@@ -18,9 +18,6 @@ const leastGain = 1 << 20
 type Trimmer struct {
 	quiet time.Duration
 	timer *time.Timer
-	// The collector runs whenever the heap has doubled, which a small one does many times in one job.
-	// The ballast counts as heap, but is never touched and so takes no memory.
-	ballast []byte
 
 	mu    sync.Mutex
 	busy  int
@@ -28,10 +25,10 @@ type Trimmer struct {
 }
 
 // NewTrimmer makes a Trimmer that acts once there has been no work for the quiet time, so that a series
-// of jobs keeps its heap. Meanwhile it lets headroom bytes more of garbage gather between collections.
-func NewTrimmer(quiet time.Duration, headroom int) *Trimmer {
+// of jobs keeps its heap.
+func NewTrimmer(quiet time.Duration) *Trimmer {
 	runtime.MemProfileRate = 0 // Nothing reads the samples, and their table is never given back.
-	return &Trimmer{quiet: quiet, timer: time.NewTimer(quiet), ballast: make([]byte, headroom)}
+	return &Trimmer{quiet: quiet, timer: time.NewTimer(quiet)}
 }
 
 // Busy marks some work, until the returned function is called.
@@ -77,16 +74,16 @@ func (t *Trimmer) Run(ctx context.Context) {
 		if t.cores != nil {
 			runtime.GOMAXPROCS(1)
 		}
-		if t.resident() > trimmed+max(leastGain, trimmed/2) {
-			runtime.GC() // Pooled buffers outlive one collection.
+		if resident() > trimmed+max(leastGain, trimmed/2) {
 			debug.FreeOSMemory()
-			trimmed = t.resident()
+			debug.FreeOSMemory() // Pooled buffers outlive one collection.
+			trimmed = resident()
 		}
 	}
 }
 
 // resident is the heap that has not been given back.
-func (t *Trimmer) resident() (total uint64) {
+func resident() (total uint64) {
 	samples := []metrics.Sample{
 		{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/unused:bytes"}, {Name: "/memory/classes/heap/free:bytes"},
 	}
@@ -94,5 +91,5 @@ func (t *Trimmer) resident() (total uint64) {
 	for _, sample := range samples {
 		total += sample.Value.Uint64()
 	}
-	return total - uint64(len(t.ballast))
+	return total
 }

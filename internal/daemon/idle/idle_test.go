@@ -11,7 +11,7 @@ import (
 func TestMemoryGoesBackOnlyAfterTheLastWorkEnds(t *testing.T) {
 	const size, quiet = 64 << 20, time.Second
 	synctest.Test(t, func(t *testing.T) {
-		trimmer := NewTrimmer(quiet, 0)
+		trimmer := NewTrimmer(quiet)
 		first, second := trimmer.Busy(), trimmer.Busy()
 		go trimmer.Run(t.Context())
 		runtime.KeepAlive(make([]byte, size))
@@ -24,8 +24,8 @@ func TestMemoryGoesBackOnlyAfterTheLastWorkEnds(t *testing.T) {
 			t.Error("it collected during work")
 		}
 		second()
-		if settle(); trimmer.resident() >= size/2 {
-			t.Errorf("%d bytes are resident", trimmer.resident())
+		if settle(); resident() >= size/2 {
+			t.Errorf("%d bytes are resident", resident())
 		}
 	})
 }
@@ -35,7 +35,7 @@ func TestOnlyWorkThatFillsItsCoreGetsMore(t *testing.T) {
 	all := runtime.GOMAXPROCS(0)
 	defer runtime.GOMAXPROCS(all)
 	synctest.Test(t, func(t *testing.T) {
-		trimmer := NewTrimmer(time.Second, 0)
+		trimmer := NewTrimmer(time.Second)
 		trimmer.HoldBackCores()
 		var working atomic.Bool
 		start := time.Now()
