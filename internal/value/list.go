@@ -47,3 +47,12 @@ func Sequence(v Value) ([]Value, bool) {
 	}
 	return nil, false
 }
+
+// IsContainer reports whether v is a list or a mapping.
+func IsContainer(v Value) bool {
+	switch v.(type) {
+	case *List, *Map:
+		return true
+	}
+	return false
+}

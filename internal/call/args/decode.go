@@ -28,6 +28,16 @@ func (t *Text) DecodeArg(v value.Value, typed string) error {
 	return err
 }
 
+// CommaSeparated gives the words of a list whose items may each hold several, with commas between them.
+func CommaSeparated(items []string) (words []string) {
+	for word := range strings.SplitSeq(strings.Join(items, ","), ",") {
+		if word = strings.TrimSpace(word); word != "" {
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
 // Mode is Unix permission bits, with setuid, setgid and sticky as 04000, 02000 and 01000.
 // It reads the digits as octal however they are typed: 644, 0644, '0644' or 0o644.
 type Mode uint32

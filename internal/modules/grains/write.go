@@ -70,9 +70,9 @@ func (f Set) Run(ctx context.Context, s *call.Scope, h host.Writer) (value.Value
 	switch {
 	case exists && value.Equal(old, v) && !removing:
 		return outcome(true, "Grain is already set", value.NewMap(0)), nil
-	case !f.Force && isContainer(old):
+	case !f.Force && value.IsContainer(old):
 		return refusal("The key '%s' exists but is a dict or a list.", f.Key), nil
-	case !f.Force && old != nil && isContainer(v):
+	case !f.Force && old != nil && value.IsContainer(v):
 		return refusal("The key '%s' exists and the given value is a dict or a list.", f.Key), nil
 	}
 	key, v, refused := enclose(s, f.Key, f.Delimiter, v, f.Force, removing)
@@ -81,12 +81,6 @@ func (f Set) Run(ctx context.Context, s *call.Scope, h host.Writer) (value.Value
 	}
 	changes, err := Setval{Key: key, Value: v, Destructive: f.Destructive}.Run(ctx, s, h)
 	return outcome(true, "", changes), err
-}
-
-func isContainer(v value.Value) bool {
-	_, isMap := v.(*value.Map)
-	_, isList := v.(*value.List)
-	return isMap || isList
 }
 
 func outcome(result bool, comment string, changes value.Value) *value.Map {

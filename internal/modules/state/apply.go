@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/value"
 )
@@ -16,7 +17,7 @@ type Apply struct {
 
 // Run implements call.Action.
 func (f Apply) Run(ctx context.Context, s *call.Scope, h host.Writer) (value.Value, error) {
-	if len(splitNames(f.Mods)) == 0 {
+	if len(args.CommaSeparated(f.Mods)) == 0 {
 		return f.run(ctx, s, h, f.fromTop(""), "")
 	}
 	return f.run(ctx, s, h, fromSLS(f.Mods), "")

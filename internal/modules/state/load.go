@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/tree"
 	"github.com/natron-cm/natron/internal/tree/top"
 	"github.com/natron-cm/natron/internal/value"
@@ -48,7 +48,7 @@ func (o Setting) fromTop(name string) loadFunc {
 func fromSLS(mods []string) loadFunc {
 	return func(ctx context.Context, s *call.Scope) (*compile.High, error) {
 		var entries []top.Entry
-		for _, name := range splitNames(mods) {
+		for _, name := range args.CommaSeparated(mods) {
 			entries = append(entries, top.Entry{Environment: s.Saltenv, SLS: name})
 		}
 		return loaded(compile.Load(ctx, s, entries))
@@ -63,12 +63,3 @@ func fromValue(declarations *value.Map) loadFunc {
 
 // loaded stops at a file that did not load, since every requisite on its states would fail too.
 func loaded(high *compile.High) (*compile.High, error) { return high, high.Problems.Err() }
-
-func splitNames(lists []string) (names []string) {
-	for name := range strings.SplitSeq(strings.Join(lists, ","), ",") {
-		if name = strings.TrimSpace(name); name != "" {
-			names = append(names, name)
-		}
-	}
-	return names
-}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/natron-cm/natron/internal/call"
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/secret"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states/compile"
@@ -137,5 +138,5 @@ func (f IDExists) Call(ctx context.Context, s *call.Scope) (value.Value, error) 
 	shown, err := f.ShowSLS.Call(ctx, s)
 	s.SetRetcode(0)
 	declared, rendered := shown.(*value.Map)
-	return rendered && !slices.ContainsFunc(splitNames(f.IDs), func(id string) bool { return !declared.Has(id) }), err
+	return rendered && !slices.ContainsFunc(args.CommaSeparated(f.IDs), func(id string) bool { return !declared.Has(id) }), err
 }

@@ -58,7 +58,7 @@ func (s *Subject) PillarKey(ctx context.Context, key string) (string, error) {
 func role(found pillar.Explanation, i int) string {
 	setting := found.Settings[i]
 	replaces := func(later pillar.Setting) bool {
-		return later.Above || !isContainer(later.Value) || value.Equal(later.Value, found.Value)
+		return later.Above || !value.IsContainer(later.Value) || value.Equal(later.Value, found.Value)
 	}
 	switch isLast := i == len(found.Settings)-1; {
 	case isLast && setting.Above:
@@ -69,12 +69,6 @@ func role(found pillar.Explanation, i int) string {
 		return "merged with"
 	}
 	return "overrides"
-}
-
-func isContainer(v value.Value) bool {
-	_, isMap := v.(*value.Map)
-	_, isList := v.(*value.List)
-	return isMap || isList
 }
 
 // survives reports whether some of a mapping or list is in the result.
@@ -94,10 +88,10 @@ func survives(part, result value.Value) bool {
 // pillarValue gives a value as it follows a word: on that line if it is simple, or else below it.
 func (s *Subject) pillarValue(v value.Value, margin string) string {
 	text := YAML(s.Scope.Secrets, v)
-	if _, isText := v.(string); !isText && !isContainer(v) && s.Scope.Secrets.In(value.Str(v)) > secret.None {
+	if _, isText := v.(string); !isText && !value.IsContainer(v) && s.Scope.Secrets.In(value.Str(v)) > secret.None {
 		text = secret.Mask // A small number, which masking by text passes over.
 	}
-	if isContainer(v) && value.Truthy(v) || strings.Contains(text, "\n") {
+	if value.IsContainer(v) && value.Truthy(v) || strings.Contains(text, "\n") {
 		return "\n" + indented(text, margin)
 	}
 	return " " + text

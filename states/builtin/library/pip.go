@@ -9,6 +9,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/argv"
 	"github.com/natron-cm/natron/internal/host/libraries"
@@ -59,12 +60,12 @@ type PipOptions struct {
 }
 
 func (o PipOptions) settings() argv.List {
-	spaced := func(items []string) string { return strings.Join(commaSeparated(items), " ") }
+	spaced := func(items []string) string { return strings.Join(args.CommaSeparated(items), " ") }
 	return argv.Of().Joined("PIP_INDEX_URL", o.IndexURL).Joined("PIP_EXTRA_INDEX_URL", spaced(o.ExtraIndexURL))
 }
 
 func (o PipOptions) arguments() (argv.List, error) {
-	all := argv.Of().Joined("--find-links", commaSeparated(o.FindLinks)...).If(o.NoIndex, "--no-index").Joined("--trusted-host", o.TrustedHost...).
+	all := argv.Of().Joined("--find-links", args.CommaSeparated(o.FindLinks)...).If(o.NoIndex, "--no-index").Joined("--trusted-host", o.TrustedHost...).
 		Joined("--cert", o.Cert).If(o.Upgrade, "--upgrade").If(o.ForceReinstall, "--force-reinstall").If(o.IgnoreInstalled, "--ignore-installed").
 		If(o.NoDeps, "--no-deps").If(o.PreReleases, "--pre").Joined("--no-binary", o.NoBinary...).If(o.NoWheels, "--no-binary=:all:").
 		Joined("--exists-action", o.ExistsAction).If(o.NoCacheDir, "--no-cache-dir").Joined("--cache-dir", o.CacheDir)
@@ -85,10 +86,6 @@ func (o PipOptions) arguments() (argv.List, error) {
 }
 
 func (o PipOptions) forces() bool { return o.ForceReinstall || o.IgnoreInstalled }
-
-func commaSeparated(items []string) []string {
-	return strings.FieldsFunc(strings.Join(items, ","), func(r rune) bool { return r == ',' })
-}
 
 // Requests are packages as pip takes them. A mapping of a name to conditions is one too.
 type Requests []string

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/argv"
 	"github.com/natron-cm/natron/internal/host/files"
@@ -30,7 +31,7 @@ type requirementFiles struct {
 
 func (c PipCommand) readRequirements(ctx context.Context, env states.Env) (requirementFiles, error) {
 	all := requirementFiles{texts: map[string]string{}}
-	for _, name := range commaSeparated(c.Requirements) {
+	for _, name := range args.CommaSeparated(c.Requirements) {
 		if !strings.Contains(name, "://") && !filepath.IsAbs(name) {
 			name = filepath.Join(cmp.Or(c.Cwd, "/"), name)
 		}
@@ -146,7 +147,7 @@ func (i *installation) withArguments(ctx context.Context, use func(argv.List) er
 			}
 		}
 	}
-	for _, name := range commaSeparated(i.Requirements) {
+	for _, name := range args.CommaSeparated(i.Requirements) {
 		arguments = arguments.Joined("--requirement", cmp.Or(lent[name], name))
 	}
 	arguments = arguments.With(i.more)

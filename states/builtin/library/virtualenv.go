@@ -10,6 +10,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/argv"
 	"github.com/natron-cm/natron/internal/host/files"
@@ -90,7 +91,7 @@ func (s Virtualenv) creator(ctx context.Context, env states.Env) (argv.List, err
 		program, err = shellquote.Split(s.VenvBin)
 	}
 	if strings.Contains(s.VenvBin, "virtualenv") {
-		return argv.Of(program...).Joined("--python", s.Python).Joined("--extra-search-dir", commaSeparated(s.ExtraSearchDir)...).If(s.NeverDownload, "--never-download"), err
+		return argv.Of(program...).Joined("--python", s.Python).Joined("--extra-search-dir", args.CommaSeparated(s.ExtraSearchDir)...).If(s.NeverDownload, "--never-download"), err
 	} else if s.Python != "" || len(s.ExtraSearchDir) > 0 {
 		return nil, errors.New(`"python" and "extra_search_dir" are for virtualenv, and not for ` + s.VenvBin)
 	}

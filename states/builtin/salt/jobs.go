@@ -37,7 +37,7 @@ func (t Targeted) run(ctx context.Context, fleet call.Fleet, request call.Reques
 }
 
 func (t Targeted) mayFail(minion string) bool {
-	return slices.ContainsFunc(strings.Split(strings.Join(t.FailMinions, ","), ","), func(name string) bool { return strings.TrimSpace(name) == minion })
+	return slices.Contains(args.CommaSeparated(t.FailMinions), minion)
 }
 
 func shown(end call.End) value.Value {

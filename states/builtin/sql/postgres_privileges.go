@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
@@ -71,7 +72,7 @@ func (a Access) membership(ctx context.Context, env states.Env) (standing, error
 func (a Access) wanted() ([]string, error) {
 	known := strings.Fields(a.catalog().privileges)
 	var names []string
-	for _, name := range commaSeparated(a.Privileges) {
+	for _, name := range args.CommaSeparated(a.Privileges) {
 		switch name = strings.ToUpper(name); name {
 		case "ALL", "ALL PRIVILEGES":
 			return known, nil

@@ -147,7 +147,7 @@ func membershipQuery(group, member string) string {
 }
 
 func (r Role) missingGroups(ctx context.Context, h host.Reader, c database.Client) (missing []string, err error) {
-	for _, group := range commaSeparated(r.Groups) {
+	for _, group := range args.CommaSeparated(r.Groups) {
 		row, err := listed(ctx, h, c, "Member of "+stored(group), r.Name, catalogue()...)
 		if err != nil {
 			return nil, err

@@ -91,13 +91,3 @@ func clause(keyword string, quote func(string) string, operand string) string {
 
 // differs reports whether something is wanted that is not what is there.
 func differs(wanted, actual string) bool { return wanted != "" && wanted != actual }
-
-// commaSeparated splits each item at its commas.
-func commaSeparated(items []string) (parts []string) {
-	for part := range strings.SplitSeq(strings.Join(items, ","), ",") {
-		if part = strings.TrimSpace(part); part != "" {
-			parts = append(parts, part)
-		}
-	}
-	return parts
-}

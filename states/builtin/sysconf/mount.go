@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/natron-cm/natron/internal/call/args"
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/conf"
 	"github.com/natron-cm/natron/internal/host/mounts"
@@ -134,7 +135,7 @@ func (s Mounted) allows(device string) (bool, error) {
 
 func (s Mounted) comparison(recorded *mounts.Entry) mounts.Comparison {
 	c := mounts.Comparison{Translate: map[string]string{}}
-	c.Ignored = strings.Split(strings.Join(slices.Concat(s.InvisibleOptions, s.InvisibleKeys, s.HiddenOptions), ","), ",")
+	c.Ignored = args.CommaSeparated(slices.Concat(s.InvisibleOptions, s.InvisibleKeys, s.HiddenOptions))
 	keys, _ := value.Sequence(s.IgnoredKeys.At(s.Type))
 	for _, key := range keys {
 		c.Ignored = append(c.Ignored, value.Str(key))

@@ -12,12 +12,7 @@ import (
 
 // At level 0 a group's record is just the pointer to its name, and a member's the pointer to its SID.
 
-func (native) GroupNames() ([]string, error) {
-	return win32.NetList(func(buffer ***uint16, limit uintptr, read, total *uint32, resume *uintptr) error {
-		return win32.Net("NetLocalGroupEnum", 0, 0, uintptr(unsafe.Pointer(buffer)), limit,
-			uintptr(unsafe.Pointer(read)), uintptr(unsafe.Pointer(total)), uintptr(unsafe.Pointer(resume)))
-	}, windows.UTF16PtrToString)
-}
+func (native) GroupNames() ([]string, error) { return win32.NetNames("NetLocalGroupEnum") }
 
 func (native) ReadGroup(name string) (Group, error) {
 	var wide win32.Wide

@@ -29,12 +29,7 @@ type info1501 struct {
 	descriptor *windows.SECURITY_DESCRIPTOR
 }
 
-func (native) ShareNames() ([]string, error) {
-	return win32.NetList(func(buffer ***uint16, limit uintptr, read, total *uint32, resume *uintptr) error {
-		return win32.Net("NetShareEnum", 0, 0, uintptr(unsafe.Pointer(buffer)), limit,
-			uintptr(unsafe.Pointer(read)), uintptr(unsafe.Pointer(total)), uintptr(unsafe.Pointer(resume)))
-	}, windows.UTF16PtrToString)
-}
+func (native) ShareNames() ([]string, error) { return win32.NetNames("NetShareEnum") }
 
 func get[T any](name string, level uintptr) (info *T, err error) {
 	var wide win32.Wide

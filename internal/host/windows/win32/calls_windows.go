@@ -121,3 +121,11 @@ func NetList[T, Out any](call func(buffer **T, limit uintptr, read, total *uint3
 		}
 	}
 }
+
+// NetNames lists this computer's groups or shares, whose records at level 0 are just pointers to their names.
+func NetNames(function string) ([]string, error) {
+	return NetList(func(buffer ***uint16, limit uintptr, read, total *uint32, resume *uintptr) error {
+		return Net(function, 0, 0, uintptr(unsafe.Pointer(buffer)), limit,
+			uintptr(unsafe.Pointer(read)), uintptr(unsafe.Pointer(total)), uintptr(unsafe.Pointer(resume)))
+	}, windows.UTF16PtrToString)
+}
