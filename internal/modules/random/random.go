@@ -13,6 +13,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/host/accounts"
+	"github.com/natron-cm/natron/internal/jinja/python"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -97,7 +98,7 @@ func (f Integer) Call(context.Context, *call.Scope) (value.Value, error) {
 		return nil, errors.New("the range is empty, or too wide")
 	}
 	if f.Seed != nil {
-		return f.Start + newTwister(f.Seed).below(count), nil
+		return f.Start + python.NewTwister(f.Seed).Below(count), nil
 	}
 	n, err := below(count)
 	return f.Start + n, err

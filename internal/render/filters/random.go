@@ -2,15 +2,14 @@ package filters
 
 import (
 	"crypto/rand"
-	"crypto/sha256"
+	"crypto/sha512"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"math/big"
-	mathrand "math/rand/v2"
-	"slices"
 
 	"github.com/natron-cm/natron/internal/jinja"
+	"github.com/natron-cm/natron/internal/jinja/python"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -69,24 +68,25 @@ func sample(c *jinja.Call) (value.Value, error) {
 	if size < 0 || size > len(items) {
 		return nil, fmt.Errorf("cannot take %d of %d items", size, len(items))
 	}
-	return value.NewList(shuffled(c, items, seed)[:size]...), nil
+	return value.NewList(pick(c, items, size, seed)...), nil
 }
 
 func shuffle(c *jinja.Call) (value.Value, error) {
 	var items []value.Value
 	var seed value.Value
 	err := c.Unpack("value", &items, "seed?", &seed)
-	return value.NewList(shuffled(c, items, seed)...), err
+	return value.NewList(pick(c, items, len(items), seed)...), err
 }
 
-// shuffled gives one order for each seed, on every run. Salt's changes from run to run if the seed is text.
-func shuffled(c *jinja.Call, items []value.Value, seed value.Value) []value.Value {
-	key := sha256.Sum256([]byte(value.Repr(seed)))
+// pick gives for a seed what Salt does, so that a host's files stay as they are. Salt seeds Python with its SHA-512, in hexadecimal.
+func pick(c *jinja.Call, items []value.Value, count int, seed value.Value) []value.Value {
 	if seed == nil {
 		ScopeOf(c).Observe()
-		rand.Read(key[:])
+		seed = rand.Text()
 	}
-	items = slices.Clone(items)
-	mathrand.New(mathrand.NewChaCha8(key)).Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] }) //nolint:gosec // It must repeat.
-	return items
+	picked := make([]value.Value, count)
+	for i, place := range python.NewTwister(fmt.Sprintf("%x", sha512.Sum512([]byte(value.Str(seed))))).Sample(len(items), count) {
+		picked[i] = items[place]
+	}
+	return picked
 }

@@ -1,4 +1,4 @@
-package random
+package python
 
 import (
 	"crypto/sha512"
@@ -10,13 +10,14 @@ import (
 
 const twisterWords = 624
 
-// twister is MT19937, seeded as Python seeds it, so that a host keeps the numbers that Salt gave it.
-type twister struct {
+// Twister is MT19937, seeded as Python seeds it, so that a host keeps the numbers that Salt gave it.
+type Twister struct {
 	state [twisterWords]uint32
 	next  int
 }
 
-func newTwister(seed value.Value) *twister {
+// NewTwister takes a whole number, or else anything as its text.
+func NewTwister(seed value.Value) *Twister {
 	number := new(big.Int)
 	switch seed := seed.(type) {
 	case int:
@@ -32,7 +33,7 @@ func newTwister(seed value.Value) *twister {
 	for ; number.Sign() > 0 || key == nil; number.Rsh(number, 32) {
 		key = append(key, uint32(new(big.Int).And(number, big.NewInt(1<<32-1)).Uint64()))
 	}
-	t := &twister{}
+	t := &Twister{}
 	t.state[0] = 19650218
 	spread := func(i int) uint32 { return t.state[i-1] ^ t.state[i-1]>>30 }
 	for i := 1; i < twisterWords; i++ {
@@ -55,7 +56,7 @@ func newTwister(seed value.Value) *twister {
 	return t
 }
 
-func (t *twister) word() uint32 {
+func (t *Twister) word() uint32 {
 	i := t.next
 	t.next = (i + 1) % twisterWords
 	y := t.state[i]&(1<<31) | t.state[t.next]&(1<<31-1)
@@ -67,8 +68,8 @@ func (t *twister) word() uint32 {
 	return y ^ y>>18
 }
 
-// below draws as many bits as limit has, until they make a smaller number.
-func (t *twister) below(limit int) int {
+// Below draws as many bits as limit has, until they make a smaller number.
+func (t *Twister) Below(limit int) int {
 	for size := bits.Len(uint(limit)); ; {
 		n := 0
 		for have := 0; have < size; have += 32 {
@@ -78,4 +79,35 @@ func (t *twister) below(limit int) int {
 			return n
 		}
 	}
+}
+
+// Sample gives the places of count things picked among size, as random.sample picks them. count is at most size.
+func (t *Twister) Sample(size, count int) []int {
+	// Python draws in one of two ways, by whether a list of all or a set of those picked would take less memory.
+	const smallSet = 21
+	table := 0
+	if count > 5 {
+		for table = 1; table < 3*count; {
+			table *= 4
+		}
+	}
+	dense, picks := size <= smallSet+table, make([]int, 0, count)
+	moved := map[int]int{} // What has taken the place of a thing that was picked.
+	at := func(place int) int {
+		if other, ok := moved[place]; ok {
+			return other
+		}
+		return place
+	}
+	for len(picks) < count {
+		if dense {
+			left := size - len(picks)
+			place := t.Below(left)
+			picks = append(picks, at(place))
+			moved[place] = at(left - 1)
+		} else if place := t.Below(size); at(place) == place {
+			picks, moved[place] = append(picks, place), -1
+		}
+	}
+	return picks
 }
