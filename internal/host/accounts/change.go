@@ -134,17 +134,25 @@ func checkFields(fields ...*string) error {
 
 // MemberChanges turns a group's members from one list into another.
 func MemberChanges(group string, from, to []string) (changes []Change) {
-	for _, user := range from {
-		if !slices.Contains(to, user) {
-			changes = append(changes, SetMember{Group: group, User: user})
-		}
+	for _, user := range Among(from, to, false) {
+		changes = append(changes, SetMember{Group: group, User: user})
 	}
-	for i, user := range to {
-		if !slices.Contains(from, user) && !slices.Contains(to[:i], user) {
-			changes = append(changes, SetMember{Group: group, User: user, Member: true})
+	added := map[string]bool{}
+	for _, user := range Among(to, from, false) {
+		if !added[user] {
+			changes, added[user] = append(changes, SetMember{Group: group, User: user, Member: true}), true
 		}
 	}
 	return changes
+}
+
+// Among returns those of names that are in others, or those that are not.
+func Among(names, others []string, in bool) []string {
+	set := make(map[string]bool, len(others))
+	for _, name := range others {
+		set[name] = true
+	}
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return set[name] != in })
 }
 
 // A provider gives the commands that make a change with one family of tools.

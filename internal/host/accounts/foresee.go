@@ -24,7 +24,9 @@ func Predict(ctx context.Context, h host.Reader, changes ...Change) (Effect, err
 		return Effect{}, err
 	}
 	e := Effect{host.Writer{Reader: h}.WithNewForecast().Reader}
-	setForecast(e.Reader, maps.Clone(forecastOf[User](h)), maps.Clone(forecastOf[Group](h)), maps.Clone(forecastOf[Shadow](h)))
+	forecastOf[User](e.Reader).below = forecastOf[User](h)
+	forecastOf[Group](e.Reader).below = forecastOf[Group](h)
+	forecastOf[Shadow](e.Reader).below = forecastOf[Shadow](h)
 	for _, change := range changes {
 		if err := e.add(ctx, change); err != nil {
 			return Effect{}, err
@@ -35,11 +37,9 @@ func Predict(ctx context.Context, h host.Reader, changes ...Change) (Effect, err
 
 // Foresee records the effect in a dry run's forecast.
 func (e Effect) Foresee(h host.Reader) {
-	setForecast(h, forecastOf[User](e.Reader), forecastOf[Group](e.Reader), forecastOf[Shadow](e.Reader))
-}
-
-func setForecast(h host.Reader, users forecast[User], groups forecast[Group], shadows forecast[Shadow]) {
-	*host.Forecast[forecast[User]](h), *host.Forecast[forecast[Group]](h), *host.Forecast[forecast[Shadow]](h) = users, groups, shadows
+	forecastOf[User](h).take(forecastOf[User](e.Reader))
+	forecastOf[Group](h).take(forecastOf[Group](e.Reader))
+	forecastOf[Shadow](h).take(forecastOf[Shadow](e.Reader))
 }
 
 func (e Effect) add(ctx context.Context, change Change) error {
@@ -228,6 +228,7 @@ func (e Effect) setMember(ctx context.Context, c SetMember) error {
 	}
 	if g = g.without(c.User); c.Member {
 		g.Members = append(g.Members, c.User)
+		forecastOf[Group](e.Reader).join(c.User, g.Name)
 		_, err = RequireUser(ctx, e.Reader, c.User)
 	}
 	foresee(e.Reader, g, false)
@@ -263,12 +264,21 @@ func (d database[E]) claim(ctx context.Context, h host.Reader, wanted *int, shar
 	const lowestSystemID = 101
 	first, last := number(defaults[kind+"_MIN"]), number(defaults[kind+"_MAX"])
 	above, below, used := first, first-1, map[int]bool{} // Only system ids are noted as used.
-	for e := range forecastOf[E](h).over(t.entries) {
-		_, id := e.key()
-		if id >= first && id <= last {
-			above = max(above, id+1)
-		} else if id >= lowestSystemID && id < first {
-			below, used[id] = min(below, id-1), true
+	foreseen, lists := forecastOf[E](h), []holders{t.holders()}
+	for layer := range foreseen.layers {
+		lists = append(lists, layer.ids)
+	}
+	for _, list := range lists {
+		for _, holder := range slices.Backward(list.within(first, last)) {
+			if foreseen.keeps(holder) {
+				above = max(above, holder.id+1)
+				break
+			}
+		}
+		for _, holder := range list.within(lowestSystemID, first-1) {
+			if system && foreseen.keeps(holder) {
+				below, used[holder.id] = min(below, holder.id-1), true
+			}
 		}
 	}
 	if !system || isFreeBSD(h.Platform) {

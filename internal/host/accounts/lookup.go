@@ -3,7 +3,6 @@ package accounts
 import (
 	"context"
 	"errors"
-	"iter"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -71,7 +70,7 @@ func (d database[E]) local(h host.Reader) (*table[E], error) {
 }
 
 func (d database[E]) named(ctx context.Context, h host.Reader, name string) (e E, found bool, err error) {
-	if foreseen, ok := forecastOf[E](h)[name]; ok {
+	if foreseen, ok := forecastOf[E](h).named(name); ok {
 		return foreseen.entry, !foreseen.gone, nil
 	}
 	t, err := d.local(h)
@@ -109,9 +108,11 @@ func (d database[E]) numbered(ctx context.Context, h host.Reader, id int) (e E, 
 	if e, found = t.numbered(id); found && !foreseen.covers(e) {
 		return e, true, nil
 	}
-	for e := range foreseen.over(nil) {
-		if _, has := e.key(); has == id {
-			return e, true, nil
+	for layer := range foreseen.layers {
+		for _, holder := range layer.ids.within(id, id) {
+			if foreseen.keeps(holder) {
+				return d.named(ctx, h, holder.name)
+			}
 		}
 	}
 	return *new(E), false, nil
@@ -159,48 +160,4 @@ func (d database[E]) getent(ctx context.Context, h host.Reader, key string) (*ta
 	}
 	known.byKey[key] = parseTable(result.Stdout, d.parse)
 	return known.byKey[key], nil
-}
-
-// forecast holds, by name, the entries that a dry run would have added, changed or removed.
-type forecast[E entry] map[string]foreseen[E]
-
-type foreseen[E entry] struct {
-	entry E
-	gone  bool
-}
-
-func forecastOf[E entry](h host.Reader) forecast[E] { return *host.Forecast[forecast[E]](h) }
-
-func foresee[E entry](h host.Reader, e E, gone bool) {
-	f := host.Forecast[forecast[E]](h)
-	if *f == nil {
-		*f = forecast[E]{}
-	}
-	name, _ := e.key()
-	if gone {
-		e = *new(E)
-	}
-	(*f)[name] = foreseen[E]{e, gone}
-}
-
-func (f forecast[E]) covers(e E) bool {
-	name, _ := e.key()
-	_, ok := f[name]
-	return ok
-}
-
-// over iterates over the entries as they would be; the foreseen ones come last, in no order.
-func (f forecast[E]) over(entries []E) iter.Seq[E] {
-	return func(yield func(E) bool) {
-		for _, e := range entries {
-			if (len(f) == 0 || !f.covers(e)) && !yield(e) {
-				return
-			}
-		}
-		for _, foreseen := range f {
-			if !foreseen.gone && !yield(foreseen.entry) {
-				return
-			}
-		}
-	}
 }

@@ -44,9 +44,21 @@ func Memberships(h host.Reader, user string) ([]Group, error) {
 	}
 	var groups []Group
 	foreseen := forecastOf[Group](h)
-	for g := range foreseen.over(having(t, user)) {
-		if !foreseen.covers(g) || slices.Contains(g.Members, user) {
+	var changed []string
+	for _, g := range having(t, user) {
+		if foreseen.covers(g) {
+			changed = append(changed, g.Name)
+		} else {
 			groups = append(groups, g)
+		}
+	}
+	for layer := range foreseen.layers {
+		changed = append(changed, layer.joined[user]...)
+	}
+	slices.Sort(changed)
+	for _, name := range slices.Compact(changed) {
+		if found, _ := foreseen.named(name); slices.Contains(found.entry.Members, user) {
+			groups = append(groups, found.entry)
 		}
 	}
 	return groups, nil

@@ -50,7 +50,7 @@ func (s Shadow) key() (string, int) { return s.Name, 0 }
 
 // LookupShadow finds a local user's password and limits.
 func LookupShadow(h host.Reader, name string) (Shadow, bool, error) {
-	if foreseen, ok := forecastOf[Shadow](h)[name]; ok {
+	if foreseen, ok := forecastOf[Shadow](h).named(name); ok {
 		return foreseen.entry, !foreseen.gone, nil
 	}
 	path := "/etc/shadow"

@@ -1,9 +1,11 @@
 package accounts
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -23,6 +25,20 @@ type table[E entry] struct {
 
 	indexMembers sync.Once
 	byMember     map[string][]Group
+
+	sortIDs sync.Once
+	ids     holders
+}
+
+func (t *table[E]) holders() holders {
+	t.sortIDs.Do(func() {
+		t.ids = make(holders, len(t.entries))
+		for i, e := range t.entries {
+			t.ids[i].name, t.ids[i].id = e.key()
+		}
+		slices.SortFunc(t.ids, func(a, b holder) int { return cmp.Compare(a.id, b.id) })
+	})
+	return t.ids
 }
 
 // having lists the groups that name a user as a member.

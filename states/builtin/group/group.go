@@ -37,7 +37,7 @@ func (s Present) Plan(ctx context.Context, env states.Env) (states.Plan, error) 
 	if s.Members != nil && len(s.AddUsers)+len(s.DelUsers) > 0 {
 		return states.Plan{}, errors.New(`"members" cannot be used together with "addusers" or "delusers"`)
 	}
-	if both := common(s.AddUsers, s.DelUsers, true); len(both) > 0 {
+	if both := accounts.Among(s.AddUsers, s.DelUsers, true); len(both) > 0 {
 		return states.Plan{}, fmt.Errorf(`user %s is in both "addusers" and "delusers"`, both[0])
 	}
 	if win32.Is(env.Host) {
@@ -47,12 +47,12 @@ func (s Present) Plan(ctx context.Context, env states.Env) (states.Plan, error) 
 	if err != nil {
 		return states.Plan{}, err
 	}
-	missing, err := missingUsers(ctx, env.Host, common(slices.Concat(s.Members, s.AddUsers), group.Members, false))
+	missing, err := missingUsers(ctx, env.Host, accounts.Among(slices.Concat(s.Members, s.AddUsers), group.Members, false))
 	if err != nil {
 		return states.Plan{}, err
 	}
 	// The rest is still done: a user who is yet to be created may need the group first.
-	s.Members, s.AddUsers = common(s.Members, missing, false), common(s.AddUsers, missing, false)
+	s.Members, s.AddUsers = accounts.Among(s.Members, missing, false), accounts.Among(s.AddUsers, missing, false)
 	var plan states.Plan
 	if found {
 		plan, err = s.update(ctx, env.Host, group)
@@ -76,11 +76,6 @@ func missingUsers(ctx context.Context, h host.Reader, names []string) (missing [
 	return missing, nil
 }
 
-// common returns those of names that are in others, or those that are not.
-func common(names, others []string, in bool) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) != in })
-}
-
 func (s Present) create(ctx context.Context, h host.Reader) (states.Plan, error) {
 	plan := states.Plan{Comment: "New group " + s.Name + " created", Pending: "Group " + s.Name + " set to be added"}
 	changes := append([]accounts.Change{accounts.AddGroup{Name: s.Name, GID: s.GID, System: s.System, NonUnique: s.NonUnique}},
@@ -99,8 +94,8 @@ func (s Present) create(ctx context.Context, h host.Reader) (states.Plan, error)
 }
 
 func (s Present) update(ctx context.Context, h host.Reader, group accounts.Group) (states.Plan, error) {
-	add, remove := common(s.AddUsers, group.Members, false), common(s.DelUsers, group.Members, true)
-	members := slices.Concat(common(group.Members, remove, false), add)
+	add, remove := accounts.Among(s.AddUsers, group.Members, false), accounts.Among(s.DelUsers, group.Members, true)
+	members := slices.Concat(accounts.Among(group.Members, remove, false), add)
 	if s.Members != nil {
 		members = s.Members
 	}
