@@ -39,25 +39,36 @@ func Lines(h host.Reader, path string) ([]string, error) {
 
 // Edit returns what gives a file the lines that change makes of its present ones, which change may overwrite.
 // A link is followed, a missing file is made with its folders, and CRLF line ends are kept.
-func Edit(h host.Reader, path string, change func(lines []string) []string) (Changes, error) {
+//
+// Terms, if given, promise that change heeds only the lines that have one of them, as Excerpt finds those.
+// It may then be tried on an excerpt first, and if it alters that, be called again with all the lines.
+func Edit(h host.Reader, path string, change func(lines []string) []string, terms ...string) (Changes, error) {
 	path, err := files.Resolve(h, path)
 	if err != nil {
 		return nil, err
 	}
-	data, err := files.Read(h, path)
+	reading, err := files.ReadText(h, path)
 	missing := files.IsMissing(err)
-	if err != nil && !missing {
+	switch {
+	case missing:
+		reading = &files.Reading{}
+	case err != nil:
 		return nil, err
-	} else if edit.IsBinary(string(data)) {
+	case edit.IsBinary(reading.Text):
 		return nil, fmt.Errorf("cannot edit %s: it is a binary or UTF-16 file", path)
 	}
 	same := false
-	text, err := edit.Cleanly(string(data), func(text string) (string, error) {
+	apply := func(text string) (string, error) {
 		before := Split(text)
 		after := change(slices.Clone(before))
 		same = slices.Equal(before, after)
 		return Join(after), nil
-	})
+	}
+	excerpt := Excerpt(reading, terms...)
+	text, err := edit.Cleanly(excerpt, apply)
+	if !same && len(excerpt) < len(reading.Text) {
+		text, err = edit.Cleanly(reading.Text, apply)
+	}
 	switch {
 	case err != nil || same:
 		return nil, err
@@ -124,7 +135,8 @@ func Assign(lines []string, line string) []string {
 
 // SetVariable is Assign on a file.
 func SetVariable(h host.Reader, path, line string) (Changes, error) {
-	return Edit(h, path, func(lines []string) []string { return Assign(lines, line) })
+	key, _ := Assignment(line)
+	return Edit(h, path, func(lines []string) []string { return Assign(lines, line) }, key)
 }
 
 // SameWords reports whether two texts differ only in their spacing.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/accounts"
@@ -61,6 +62,27 @@ func Install(ctx context.Context, h host.Reader, user, text string) (conf.Change
 	return conf.Changes{conf.Set(conf.Feed(text, install...), user, foreseen(text))}, err
 }
 
+type parsed struct {
+	sync.Mutex
+	byUser map[string]listing
+}
+
+type listing struct {
+	text string
+	tab  Tab
+}
+
+// shared is Parse, done once for each version of a user's crontab.
+func shared(h host.Reader, user, text string) Tab {
+	p, _ := host.Cached(h, func() (*parsed, error) { return &parsed{byUser: map[string]listing{}}, nil })
+	p.Lock()
+	defer p.Unlock()
+	if p.byUser[user].text != text {
+		p.byUser[user] = listing{text, Parse(text)}
+	}
+	return p.byUser[user].tab
+}
+
 // Plan returns what makes an edit to a user's crontab. Edits that change nothing share one listing;
 // one that does starts from a new listing, so that it undoes nobody's change.
 func Plan(ctx context.Context, h host.Reader, user string, edit Edit) (Outcome, conf.Changes, error) {
@@ -68,13 +90,13 @@ func Plan(ctx context.Context, h host.Reader, user string, edit Edit) (Outcome, 
 	if err != nil {
 		return "", nil, err
 	}
-	if outcome, err := edit(new(Parse(text))); err != nil || outcome == Present || outcome == Absent {
+	if outcome, err := edit(new(shared(h, user, text))); err != nil || outcome == Present || outcome == Absent {
 		return outcome, nil, err
 	}
 	if text, err = Read(ctx, h, user); err != nil {
 		return "", nil, err
 	}
-	tab := Parse(text)
+	tab := shared(h, user, text)
 	outcome, err := edit(&tab)
 	if err != nil || outcome == Present || outcome == Absent {
 		return outcome, nil, err

@@ -23,7 +23,7 @@ const (
 	Removed Outcome = "removed"
 )
 
-// Edit changes a crontab in memory.
+// Edit changes a crontab in memory. It replaces the lists that it changes, as copies of a Tab share them.
 type Edit func(*Tab) (Outcome, error)
 
 // SetJob adds or updates a job. With no comment, the job keeps the one it has.
@@ -51,12 +51,12 @@ func SetJob(want Job) Edit {
 		}
 		switch {
 		case at < 0:
-			t.Jobs = append(t.Jobs, job)
+			t.setJobs(append(slices.Clip(t.Jobs), job))
 			return New, nil
 		case job == old:
 			return Present, nil
 		}
-		t.Jobs[at] = job
+		t.setJobs(slices.Replace(slices.Clone(t.Jobs), at, at+1, job))
 		return Updated, nil
 	}
 }
@@ -92,7 +92,7 @@ func RemoveJob(want Job) Edit {
 				return Absent, nil
 			}
 		}
-		t.Jobs = slices.Delete(t.Jobs, at, at+1)
+		t.setJobs(slices.Delete(slices.Clone(t.Jobs), at, at+1))
 		return Removed, nil
 	}
 }
@@ -109,12 +109,12 @@ func SetVariable(name, text string) Edit {
 		at := slices.IndexFunc(t.Env, func(v Variable) bool { return v.Name == name })
 		switch {
 		case at < 0:
-			t.Env = append(t.Env, want)
+			t.Env = append(slices.Clip(t.Env), want)
 			return New, nil
 		case t.Env[at] == want:
 			return Present, nil
 		}
-		t.Env[at] = want
+		t.Env = slices.Replace(slices.Clone(t.Env), at, at+1, want)
 		return Updated, nil
 	}
 }
@@ -123,7 +123,7 @@ func SetVariable(name, text string) Edit {
 func RemoveVariable(name string) Edit {
 	return func(t *Tab) (Outcome, error) {
 		before := len(t.Env)
-		if t.Env = slices.DeleteFunc(t.Env, func(v Variable) bool { return v.Name == name }); len(t.Env) == before {
+		if t.Env = slices.DeleteFunc(slices.Clone(t.Env), func(v Variable) bool { return v.Name == name }); len(t.Env) == before {
 			return Absent, nil
 		}
 		return Removed, nil

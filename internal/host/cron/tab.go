@@ -23,6 +23,8 @@ type Tab struct {
 	Env   []Variable
 	Jobs  []Job
 	other []string // Lines below the mark that are neither.
+
+	places func() map[jobKey]int // The first of Jobs for each key.
 }
 
 // Variable is a line that sets the jobs' environment.
@@ -74,6 +76,7 @@ func Parse(text string) Tab {
 		}
 	}
 	tab.other = append(tab.other, comments...)
+	tab.setJobs(tab.Jobs)
 	return tab
 }
 
@@ -120,10 +123,32 @@ func (j Job) lines() []string {
 	return []string{"#" + heading, line}
 }
 
+// jobKey is an identifier, or else the command of a job that has none.
+type jobKey struct{ identifier, command string }
+
+func (t *Tab) setJobs(jobs []Job) {
+	t.Jobs, t.places = jobs, sync.OnceValue(func() map[jobKey]int {
+		places := make(map[jobKey]int, len(jobs))
+		for i, job := range slices.Backward(jobs) {
+			if job.Identifier != "" {
+				places[jobKey{identifier: job.Identifier}] = i
+			} else {
+				places[jobKey{command: job.Command}] = i
+			}
+		}
+		return places
+	})
+}
+
 // find goes by identifier, and else by the command of a job that has none.
 func (t Tab) find(identifier, command string) int {
-	if at := slices.IndexFunc(t.Jobs, func(j Job) bool { return j.Identifier == identifier }); at >= 0 && identifier != "" {
-		return at
+	if len(t.Jobs) == 0 {
+		return -1
 	}
-	return slices.IndexFunc(t.Jobs, func(j Job) bool { return j.Identifier == "" && j.Command == command })
+	for _, key := range []jobKey{{identifier: identifier}, {command: command}} {
+		if at, found := t.places()[key]; found {
+			return at
+		}
+	}
+	return -1
 }

@@ -51,3 +51,16 @@ func TestTextCannotAddALineOrField(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEditLeavesOtherCopiesOfATabAlone(t *testing.T) {
+	text := managedMark + "\nA=1\nB=2\n@daily a\n@daily b\n"
+	tab := Parse(text)
+	for i, edit := range []Edit{
+		SetJob(Job{Special: "@reboot", Command: "a"}), RemoveJob(Job{Command: "a"}), SetVariable("A", "3"), RemoveVariable("A"),
+	} {
+		own := tab
+		if _, err := edit(&own); err != nil || own.String() == text || tab.String() != text || own.Jobs[own.find("", "b")].Command != "b" {
+			t.Errorf("edit %d gave %q and left %q: %v", i, own, tab, err)
+		}
+	}
+}

@@ -117,14 +117,18 @@ func Open(h host.Reader, path string) (Content, Info, error) {
 
 // Read returns a whole plain file, even if another program is just replacing it.
 func Read(h host.Reader, path string) ([]byte, error) {
+	return readWhole(h, path, func(c Content) ([]byte, error) { return c.Read(context.Background()) })
+}
+
+func readWhole[T any](h host.Reader, path string, read func(Content) (T, error)) (whole T, err error) {
 	attempts := 3
 	for {
 		content, _, err := Open(h, path)
 		if err != nil {
-			return nil, err
+			return whole, err
 		}
-		if data, err := content.Read(context.Background()); !errors.Is(err, errReplaced) || attempts == 0 {
-			return data, err
+		if whole, err := read(content); !errors.Is(err, errReplaced) || attempts == 0 {
+			return whole, err
 		}
 		attempts--
 	}

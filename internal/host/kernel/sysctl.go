@@ -107,7 +107,7 @@ func (p Parameter) Persist(ctx context.Context, h host.Reader, text, config stri
 			lines = []string{"#", "# Kernel sysctl configuration", "#"}
 		}
 		return conf.Assign(lines, line)
-	})
+	}, string(p))
 	if err != nil || tunable {
 		return kept, err
 	}

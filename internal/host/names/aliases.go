@@ -74,7 +74,7 @@ func SetAlias(h host.Reader, path, name string, targets []string) (conf.Changes,
 			line += parseAlias(all[at]).comment
 		}
 		return conf.Split(conf.Join(conf.Replace(all, named, line)))
-	})
+	}, name)
 	if _, missing := h.LookPath("newaliases"); missing == nil && len(changes) > 0 {
 		changes = append(changes, conf.Run(command.Tool("newaliases")))
 	}

@@ -132,13 +132,13 @@ func (t *Hosts) Remove(ip, name string) (had bool) {
 	return had
 }
 
-// EditHosts returns what makes a change to a hosts file.
-func EditHosts(h host.Reader, path string, change func(*Hosts) error) (conf.Changes, error) {
+// EditHosts returns what makes a change to a hosts file. Terms are as for conf.Edit: the addresses and names that it is about.
+func EditHosts(h host.Reader, path string, change func(*Hosts) error, terms ...string) (conf.Changes, error) {
 	var failure error
 	changes, err := conf.Edit(h, path, func(lines []string) []string {
 		table := Hosts(lines)
 		failure = change(&table)
 		return table
-	})
+	}, terms...)
 	return changes, cmp.Or(failure, err)
 }

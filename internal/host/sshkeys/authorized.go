@@ -113,7 +113,10 @@ func splitUnquoted(text string, separator byte) (parts []string) {
 }
 
 // Authorized is a user's authorized_keys file, to be edited and then saved.
-type Authorized struct{ file }
+type Authorized struct {
+	file
+	touched map[string]bool // The keys whose lines are no longer as they were read.
+}
 
 // OpenAuthorized reads the file that config names for a user. A missing one is empty.
 func OpenAuthorized(ctx context.Context, h host.Reader, user, config string) (*Authorized, error) {
@@ -121,7 +124,7 @@ func OpenAuthorized(ctx context.Context, h host.Reader, user, config string) (*A
 		return nil, errors.New("the user's name is empty")
 	}
 	f, err := open(ctx, h, user, config)
-	return &Authorized{f}, err
+	return &Authorized{f, map[string]bool{}}, err
 }
 
 func grantOn(line string) (Grant, bool) {
@@ -144,7 +147,7 @@ func grants(data string) func(line string) bool {
 
 // Grants lists the file's keys.
 func (a *Authorized) Grants() (all []Grant) {
-	for _, line := range a.lines {
+	for _, line := range a.lines() {
 		if g, ok := grantOn(line); ok {
 			all = append(all, g)
 		}
@@ -163,25 +166,56 @@ const (
 )
 
 // Set makes the grant the only line for its key: another, with fewer restrictions, would undo it.
-func (a *Authorized) Set(g Grant) Edit {
-	at := slices.IndexFunc(a.lines, grants(g.Data))
+func (a *Authorized) Set(g Grant) (did Edit) {
+	if !a.touched[g.Data] {
+		switch _, would := set(a.having(g.Data), g); would {
+		case Unchanged:
+			return Unchanged
+		case Added:
+			a.edited, a.touched[g.Data] = append(a.lines(), g.String()), true
+			return Added
+		case Updated:
+		}
+	}
+	a.touched[g.Data] = true
+	a.edited, did = set(a.lines(), g)
+	return did
+}
+
+func set(lines []string, g Grant) ([]string, Edit) {
+	at := slices.IndexFunc(lines, grants(g.Data))
 	if at < 0 {
-		a.lines = append(a.lines, g.String())
-		return Added
+		return append(lines, g.String()), Added
 	}
-	before := len(a.lines)
-	a.lines = a.lines[:at+1+len(slices.DeleteFunc(a.lines[at+1:], grants(g.Data)))]
+	before := len(lines)
+	lines = lines[:at+1+len(slices.DeleteFunc(lines[at+1:], grants(g.Data)))]
 	// A line that lacks the type means nothing to sshd, though it parses here.
-	if old, _ := grantOn(a.lines[at]); old.String() == g.String() && len(a.lines) == before && strings.Contains(a.lines[at], g.Type) {
-		return Unchanged
+	if old, _ := grantOn(lines[at]); old.String() == g.String() && len(lines) == before && strings.Contains(lines[at], g.Type) {
+		return lines, Unchanged
 	}
-	a.lines[at] = g.String()
-	return Updated
+	lines[at] = g.String()
+	return lines, Updated
 }
 
 // Remove takes out every line for a key, and reports whether there was one.
 func (a *Authorized) Remove(data string) bool {
-	before := len(a.lines)
-	a.lines = slices.DeleteFunc(a.lines, grants(data))
-	return len(a.lines) < before
+	if !a.touched[data] && !slices.ContainsFunc(a.having(data), grants(data)) {
+		return false
+	}
+	before := len(a.lines())
+	a.edited, a.touched[data] = slices.DeleteFunc(a.edited, grants(data)), true
+	return len(a.edited) < before
+}
+
+// RemoveWhere takes out every line for the keys that are unwanted, and lists each of those once.
+func (a *Authorized) RemoveWhere(unwanted func(data string) bool) (removed []string) {
+	listed := map[string]bool{}
+	a.edited = slices.DeleteFunc(a.lines(), func(line string) bool {
+		g, ok := grantOn(line)
+		if ok = ok && unwanted(g.Data); ok && !listed[g.Data] {
+			removed, listed[g.Data], a.touched[g.Data] = append(removed, g.Data), true, true
+		}
+		return ok
+	})
+	return removed
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/accounts"
+	"github.com/natron-cm/natron/internal/host/conf"
 	"github.com/natron-cm/natron/internal/host/files"
 )
 
@@ -20,7 +21,8 @@ type file struct {
 	path   string
 	owner  *accounts.User // Nil for the system's own file.
 	exists bool
-	lines  []string // Without their \n.
+	found  *files.Reading
+	edited []string // Nil until all the lines are needed.
 	// attributes are those that it has, or will get.
 	attributes files.Attributes
 }
@@ -28,7 +30,7 @@ type file struct {
 // open reads a user's file, whose name may hold sshd's %h, %u and %U and be relative to the home
 // folder, or with no user the system's. It refuses a link that leads out of what the user owns.
 func open(ctx context.Context, h host.Reader, user, name string) (f file, err error) {
-	f.attributes.Mode = new(fs.FileMode(0o644))
+	f.found, f.attributes.Mode = &files.Reading{}, new(fs.FileMode(0o644))
 	if user != "" {
 		owner, err := accounts.RequireUser(ctx, h, user)
 		if err != nil {
@@ -55,12 +57,28 @@ func open(ctx context.Context, h host.Reader, user, name string) (f file, err er
 	case info.Size > maxFileSize:
 		return f, fmt.Errorf("%s is larger than %d MiB", f.path, maxFileSize>>20)
 	}
-	text, err := content.Read(ctx)
-	for line := range strings.Lines(string(text)) {
-		f.lines = append(f.lines, strings.TrimSuffix(line, "\n"))
-	}
+	f.found, err = content.ReadText(ctx, h, f.path)
 	f.exists, f.attributes = true, info.Attributes()
 	return f, err
+}
+
+// lines gives all the lines as edited, without their \n.
+func (f *file) lines() []string {
+	if f.edited == nil {
+		f.edited = linesOf(f.found.Text)
+	}
+	return f.edited
+}
+
+// having gives at least the lines that had one of the terms when the file was read. The caller owns them.
+func (f *file) having(terms ...string) []string { return linesOf(conf.Excerpt(f.found, terms...)) }
+
+// linesOf is never nil.
+func linesOf(text string) []string {
+	if text == "" {
+		return []string{}
+	}
+	return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 }
 
 // Savable is an Authorized or Known file.
@@ -71,7 +89,7 @@ type Savable interface {
 // Save returns the change that writes the file as edited. A new one is private to its user.
 func (f *file) Save(h host.Reader) (files.Change, error) {
 	if f.exists {
-		return files.Put(f.path, textOf(f.lines), files.Attributes{}), nil
+		return files.Put(f.path, textOf(f.lines()), files.Attributes{}), nil
 	}
 	folder, own := files.Attributes{Mode: new(fs.FileMode(0o755))}, f.attributes
 	if f.owner != nil {
@@ -91,7 +109,7 @@ func (f *file) Save(h host.Reader) (files.Change, error) {
 	parent := filepath.Dir(f.path)
 	return files.Sequence(
 		files.MkdirAll(filepath.Dir(parent), files.Attributes{Mode: new(fs.FileMode(0o755))}),
-		files.MkdirAll(parent, folder), files.Put(f.path, textOf(f.lines), own)), nil
+		files.MkdirAll(parent, folder), files.Put(f.path, textOf(f.lines()), own)), nil
 }
 
 func textOf(lines []string) files.Content {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/argv"
@@ -20,7 +21,10 @@ import (
 	"github.com/natron-cm/natron/internal/value"
 )
 
-const defaultPort = 22
+const (
+	defaultPort = 22
+	hashedMark  = "|1|" // It starts a hashed name.
+)
 
 // Server is a host whose keys are to be known.
 type Server struct {
@@ -83,17 +87,31 @@ func hostKeyOn(line string) (HostKey, bool) {
 func hashedName(name string, salt []byte) string {
 	mac := hmac.New(sha1.New, salt)
 	mac.Write([]byte(name))
-	return "|1|" + base64.StdEncoding.EncodeToString(salt) + "|" + base64.StdEncoding.EncodeToString(mac.Sum(nil))
+	return hashedMark + base64.StdEncoding.EncodeToString(salt) + "|" + base64.StdEncoding.EncodeToString(mac.Sum(nil))
 }
 
 // names reports whether one item of a line's first field is the server's own name.
 func (s Server) names(item string) bool {
-	if rest, hashed := strings.CutPrefix(item, "|1|"); hashed {
+	if rest, hashed := strings.CutPrefix(item, hashedMark); hashed {
 		encoded, _, _ := strings.Cut(rest, "|")
 		salt, err := base64.StdEncoding.DecodeString(encoded)
 		return err == nil && hashedName(s.String(), salt) == item
 	}
 	return strings.EqualFold(item, s.String())
+}
+
+// keyOn is hostKeyOn for a line that names the server. It decodes no other's key.
+func (s Server) keyOn(line string) (HostKey, bool) {
+	hosts := strings.TrimSpace(line)
+	if end := strings.IndexFunc(hosts, unicode.IsSpace); end >= 0 {
+		hosts = hosts[:end]
+	}
+	for item := range strings.SplitSeq(hosts, ",") {
+		if s.names(item) {
+			return hostKeyOn(line)
+		}
+	}
+	return HostKey{}, false
 }
 
 // Hashed returns the key under a hash of the server's name, which does not give the name away.
@@ -131,9 +149,16 @@ func OpenKnown(ctx context.Context, h host.Reader, user, config string) (*Known,
 }
 
 // Find lists the keys that are under the server's own name, in clear or hashed.
-func (k *Known) Find(server Server) (keys []HostKey) {
-	for _, line := range k.lines {
-		if key, ok := hostKeyOn(line); ok && slices.ContainsFunc(strings.Split(key.Hosts, ","), server.names) {
+func (k *Known) Find(server Server) []HostKey { return k.find(server, server.String(), hashedMark) }
+
+// find looks at least at the lines that have one of the terms.
+func (k *Known) find(server Server, terms ...string) (keys []HostKey) {
+	lines := k.edited
+	if lines == nil {
+		lines = k.having(terms...)
+	}
+	for _, line := range lines {
+		if key, ok := server.keyOn(line); ok {
 			keys = append(keys, key)
 		}
 	}
@@ -143,9 +168,9 @@ func (k *Known) Find(server Server) (keys []HostKey) {
 // Remove forgets the server's keys of a type, or with none given all of them.
 // Other hosts that share a line keep the key.
 func (k *Known) Remove(server Server, keyType string) {
-	var kept []string
-	for _, line := range k.lines {
-		if key, ok := hostKeyOn(line); ok && (keyType == "" || key.Type == keyType) {
+	kept := []string{}
+	for _, line := range k.lines() {
+		if key, ok := server.keyOn(line); ok && (keyType == "" || key.Type == keyType) {
 			others := slices.DeleteFunc(strings.Split(key.Hosts, ","), server.names)
 			if len(others) == 0 {
 				continue
@@ -154,7 +179,7 @@ func (k *Known) Remove(server Server, keyType string) {
 		}
 		kept = append(kept, line)
 	}
-	k.lines = kept
+	k.edited = kept
 }
 
 func (k HostKey) line() string { return k.Hosts + " " + k.Type + " " + k.Data }
@@ -224,7 +249,6 @@ func (p Pin) matching(keys []HostKey) (matching []HostKey, err error) {
 // there is one. With a fingerprint, only that key is trusted, and none that the server offers beside it.
 func (k *Known) Set(ctx context.Context, h host.Reader, server Server, p Pin) (*value.Map, error) {
 	var added []HostKey
-	before := k.Find(server)
 	if err := server.check(); err != nil {
 		return nil, err
 	}
@@ -237,7 +261,12 @@ func (k *Known) Set(ctx context.Context, h host.Reader, server Server, p Pin) (*
 		if agreeing, err := p.matching(added); len(agreeing) == 0 {
 			return nil, cmp.Or(err, errors.New(`"fingerprint" is not that of "key"`))
 		}
+		// By its key a line is found without trying the name against every hash.
+		if known, err := p.matching(k.find(server, key.Data)); err != nil || len(known) > 0 {
+			return nil, err
+		}
 	}
+	before := k.Find(server)
 	if known, err := p.matching(before); err != nil || len(known) > 0 {
 		return nil, err
 	}
@@ -255,9 +284,9 @@ func (k *Known) Set(ctx context.Context, h host.Reader, server Server, p Pin) (*
 			added[i] = key.Hashed()
 		}
 		if p.Hashed && p.Key != "" {
-			k.unhashed = append(slices.Clone(k.lines), key.line())
+			k.unhashed = append(slices.Clone(k.lines()), key.line())
 		}
-		k.lines = append(k.lines, added[i].line())
+		k.edited = append(k.lines(), added[i].line())
 	}
 	from, fromErr := Describe(before, p.HashType)
 	to, err := Describe(added, p.HashType)

@@ -43,12 +43,12 @@ func readHosts(ctx context.Context, s *call.Scope) (names.Hosts, error) {
 }
 
 // EditHosts returns what makes a change to the hosts file, which the setting hosts.file may name.
-func EditHosts(ctx context.Context, s *call.Scope, change func(*names.Hosts) error) (conf.Changes, error) {
+func EditHosts(ctx context.Context, s *call.Scope, change func(*names.Hosts) error, terms ...string) (conf.Changes, error) {
 	path, err := hostsPath(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	return names.EditHosts(s.Host, path, change)
+	return names.EditHosts(s.Host, path, change, terms...)
 }
 
 // Pair holds an address and one of its names.

@@ -109,3 +109,24 @@ func TestEncodeTakesPythonsNames(t *testing.T) {
 		t.Error("a character was lost without an error")
 	}
 }
+
+func TestAnEditTriedOnAFewLinesGivesWhatItDoesOnAll(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringMatching(`([ #]?[abA]{1,2}=[12]?\r?\n){0,6}(a=1)?`).Draw(t, "text")
+		key, word := rapid.StringMatching(`[ab]{1,2}`).Draw(t, "key"), rapid.StringMatching(`[12]`).Draw(t, "value")
+		k := KeyValues{Separator: "=", Count: rapid.IntRange(-1, 2).Draw(t, "count"), Uncomment: rapid.StringMatching(`#?`).Draw(t, "uncomment")}
+		k.Append = rapid.Bool().Draw(t, "append")
+		got, _ := k.Apply(text, []Pair{{key, word}})
+		if want, _ := k.apply(text, []Pair{{key, word}}); got != want {
+			t.Fatalf("keyvalue gave %q, want %q", got, want)
+		}
+		l := Line{
+			Content: new(key + "=" + word), Match: rapid.StringMatching(`(\^?[ab]=?(\|b|\?|1\$)?)?`).Draw(t, "match"),
+			Mode: rapid.SampledFrom([]string{"delete", "replace"}).Draw(t, "mode"), Indent: true,
+		}
+		got, _ = l.Apply(text)
+		if want, _ := l.apply(text); got != want {
+			t.Fatalf("line gave %q, want %q", got, want)
+		}
+	})
+}

@@ -8,12 +8,27 @@ import (
 // INI is a file of sections and options. It keeps comments, unknown lines, and repeated keys and sections.
 type INI struct {
 	separator, newline string
-	sections           []*section // The first has no name, and holds what comes before any header.
+	sections           []*section            // The first has no name, and holds what comes before any header.
+	byName             map[string][]*section // Each part of a section. The name "" stands for the top of the file.
 }
 
 type section struct {
 	name  string
 	lines []iniLine
+	last  map[string]int // The last line of each key. Nil until one is asked for, and once lines have moved.
+}
+
+func (s *section) find(key string) *iniLine {
+	if s.last == nil {
+		s.last = make(map[string]int, len(s.lines))
+		for i, l := range s.lines {
+			s.last[l.key] = i
+		}
+	}
+	if i, found := s.last[key]; found && key != "" {
+		return &s.lines[i]
+	}
+	return nil
 }
 
 // iniLine is an option, with its continuation lines in its value, or else text to keep.
@@ -24,13 +39,12 @@ type iniLine struct {
 
 // ParseINI reads any text.
 func ParseINI(text, separator string) *INI {
-	current := &section{}
-	f := &INI{separator: separator, newline: newlineOf(text), sections: []*section{current}}
+	f := &INI{separator: separator, newline: newlineOf(text), byName: map[string][]*section{}}
+	current := f.add("")
 	for _, line := range SplitLines(text) {
 		trimmed := strings.TrimSpace(line)
 		if len(trimmed) > 2 && trimmed[0] == '[' && trimmed[len(trimmed)-1] == ']' {
-			current = &section{name: trimmed[1 : len(trimmed)-1]}
-			f.sections = append(f.sections, current)
+			current = f.add(trimmed[1 : len(trimmed)-1])
 			continue
 		}
 		parsed := f.parseLine(line)
@@ -46,6 +60,12 @@ func ParseINI(text, separator string) *INI {
 		}
 	}
 	return f
+}
+
+func (f *INI) add(name string) *section {
+	s := &section{name: name}
+	f.sections, f.byName[name] = append(f.sections, s), append(f.byName[name], s)
+	return s
 }
 
 func isINIComment(line string) bool {
@@ -94,22 +114,17 @@ func (f *INI) String() string {
 func (f *INI) Sections() []string {
 	var names []string
 	for _, s := range f.sections[1:] {
-		if !slices.Contains(names, s.name) {
+		if f.byName[s.name][0] == s {
 			names = append(names, s.name)
 		}
 	}
 	return names
 }
 
-// named returns each part of a section. The name "" stands for the top of the file.
-func (f *INI) named(name string) []*section {
-	return slices.DeleteFunc(slices.Clone(f.sections), func(s *section) bool { return s.name != name })
-}
-
 // Options lists a section's options in order. Where a key is repeated, the last counts.
 func (f *INI) Options(name string) []Pair {
 	var pairs []Pair
-	for _, s := range f.named(name) {
+	for _, s := range f.byName[name] {
 		for _, l := range s.lines {
 			if l.key != "" {
 				pairs = append(pairs, Pair{l.key, l.value})
@@ -119,15 +134,13 @@ func (f *INI) Options(name string) []Pair {
 	return pairs
 }
 
-func (f *INI) find(name, key string) (found *iniLine) {
-	for _, s := range f.named(name) {
-		for i := range s.lines {
-			if key != "" && s.lines[i].key == key {
-				found = &s.lines[i]
-			}
+func (f *INI) find(name, key string) *iniLine {
+	for _, s := range slices.Backward(f.byName[name]) {
+		if found := s.find(key); found != nil {
+			return found
 		}
 	}
-	return found
+	return nil
 }
 
 // Get returns an option's value.
@@ -140,18 +153,21 @@ func (f *INI) Get(name, key string) (string, bool) {
 
 // AddSection adds a section at the end, and reports whether it was missing.
 func (f *INI) AddSection(name string) bool {
-	missing := len(f.named(name)) == 0
+	missing := len(f.byName[name]) == 0
 	if missing {
-		f.sections = append(f.sections, &section{name: name})
+		f.add(name)
 	}
 	return missing
 }
 
 // RemoveSection removes a section, and reports whether it was there.
 func (f *INI) RemoveSection(name string) bool {
-	before := len(f.sections)
-	f.sections = slices.DeleteFunc(f.sections, func(s *section) bool { return name != "" && s.name == name })
-	return len(f.sections) < before
+	if name == "" || f.byName[name] == nil {
+		return false
+	}
+	delete(f.byName, name)
+	f.sections = slices.DeleteFunc(f.sections, func(s *section) bool { return s.name == name })
+	return true
 }
 
 // Set sets an option. A new one takes the place of a line that has it behind a #, or else goes last.
@@ -161,7 +177,7 @@ func (f *INI) Set(name, key, value string) {
 		return
 	}
 	f.AddSection(name)
-	s := f.named(name)[0]
+	s := f.byName[name][0]
 	option := iniLine{key: key, value: value}
 	for i, l := range s.lines {
 		if l.key != "" {
@@ -173,17 +189,24 @@ func (f *INI) Set(name, key, value string) {
 				inPlace.indentation = s.lines[i+next].indentation
 			}
 			if i == 0 || !s.lines[i-1].isContinuedBy(inPlace.indentation+key) {
-				s.lines[i] = inPlace
+				s.lines[i], s.last = inPlace, nil
 				return
 			}
 		}
 	}
+	if s.last != nil {
+		s.last[key] = len(s.lines)
+	}
 	s.lines = append(s.lines, option)
 }
 
-// Remove removes an option wherever the section has it.
-func (f *INI) Remove(name, key string) {
-	for _, s := range f.named(name) {
-		s.lines = slices.DeleteFunc(s.lines, func(l iniLine) bool { return key != "" && l.key == key })
+// Remove removes options wherever the section has them.
+func (f *INI) Remove(name string, keys ...string) {
+	unwanted := make(map[string]bool, len(keys))
+	for _, key := range keys {
+		unwanted[key] = key != ""
+	}
+	for _, s := range f.byName[name] {
+		s.lines, s.last = slices.DeleteFunc(s.lines, func(l iniLine) bool { return unwanted[l.key] }), nil
 	}
 }

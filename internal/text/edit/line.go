@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/natron-cm/natron/internal/text/pyre"
 )
 
 // Line adds, changes or removes one line.
@@ -20,11 +22,28 @@ type Line struct {
 
 // Apply returns the changed text.
 func (l Line) Apply(text string) (string, error) {
+	if mode := strings.ToLower(l.Mode); mode == "delete" || mode == "replace" {
+		if re, err := pyre.Compile(l.pattern(), 0); err == nil {
+			return narrowly(text, l.apply, re.Required(), l.pattern())
+		}
+	}
+	return l.apply(text)
+}
+
+// pattern finds the lines to replace or delete.
+func (l Line) pattern() string {
+	if l.Match == "" && l.Before == "" && l.After == "" && l.Content != nil {
+		return *l.Content
+	}
+	return l.Match
+}
+
+func (l Line) apply(text string) (string, error) {
 	mode := strings.ToLower(l.Mode)
 	if l.Content == nil && mode != "delete" {
 		return "", errors.New("content can only be empty if mode is delete")
 	}
-	e := lineEditor{Line: l, lines: slices.Collect(strings.Lines(text)), newline: newlineOf(text)}
+	e := lineEditor{Line: l, lines: endedLines(text), newline: newlineOf(text)}
 	var err error
 	switch mode {
 	case "delete", "replace":
@@ -62,11 +81,7 @@ func (e *lineEditor) find(pattern string) ([]int, error) {
 }
 
 func (e *lineEditor) change(remove bool) error {
-	pattern := e.Match
-	if pattern == "" && e.Before == "" && e.After == "" && e.Content != nil {
-		pattern = *e.Content
-	}
-	found, err := e.find(pattern)
+	found, err := e.find(e.pattern())
 	switch {
 	case len(found) == 0:
 	case remove:

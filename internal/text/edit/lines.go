@@ -28,11 +28,59 @@ func newlineOf(text string) string {
 
 // SplitLines returns the text's lines without their endings.
 func SplitLines(text string) []string {
-	lines := slices.Collect(strings.Lines(text))
+	lines := endedLines(text)
 	for i, line := range lines {
 		lines[i] = bare(line)
 	}
 	return lines
+}
+
+// endedLines returns the text's lines with their endings.
+func endedLines(text string) []string {
+	return slices.AppendSeq(make([]string, 0, strings.Count(text, "\n")+1), strings.Lines(text))
+}
+
+// linesHaving returns the lines in which one of the parts starts, by searching the text as a whole,
+// which is several times faster than a line at a time. An empty part gives them all.
+func linesHaving(text string, parts ...string) string {
+	if slices.Contains(parts, "") {
+		return text
+	}
+	var starts []int
+	for _, part := range parts {
+		for from := 0; ; {
+			at := strings.Index(text[from:], part)
+			if at < 0 {
+				break
+			}
+			start := strings.LastIndexByte(text[:from+at], '\n') + 1
+			starts, from = append(starts, start), start+len(firstLine(text[start:]))
+		}
+	}
+	slices.Sort(starts)
+	var lines strings.Builder
+	for _, start := range slices.Compact(starts) {
+		lines.WriteString(firstLine(text[start:]))
+	}
+	return lines.String()
+}
+
+func firstLine(text string) string {
+	if end := strings.IndexByte(text, '\n'); end >= 0 {
+		return text[:end+1]
+	}
+	return text
+}
+
+// narrowly tries an edit on the lines that have one of the parts, which must be all that it heeds.
+// Only if it changes those is it made to the whole text.
+func narrowly(text string, apply func(string) (string, error), parts ...string) (string, error) {
+	if few := linesHaving(text, parts...); len(few) < len(text) {
+		if after, err := apply(few); after == few && err == nil {
+			return text, nil
+		}
+	}
+	return apply(text)
 }
 
 func bare(line string) string { return strings.TrimRight(line, "\r\n") }

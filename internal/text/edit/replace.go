@@ -120,7 +120,7 @@ func (b Block) insert(text, block string) (string, error) {
 		return b.add(text, block), nil
 	}
 	if pattern := b.Before + b.After; pattern != "" {
-		lines := slices.Collect(strings.Lines(text))
+		lines := endedLines(text)
 		matched, err := matching(lines, pattern, 0)
 		if err != nil {
 			return "", err

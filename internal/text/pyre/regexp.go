@@ -65,6 +65,9 @@ func compile(pattern string, flags Flags, limit time.Duration) (*Regexp, error) 
 // String returns the pattern as it was written.
 func (re *Regexp) String() string { return re.pattern }
 
+// Required gives text that every match contains. It may be "".
+func (re *Regexp) Required() string { return re.required }
+
 // Groups counts the capturing groups.
 func (re *Regexp) Groups() int { return len(re.groups) - 1 }
 

@@ -47,11 +47,24 @@ func (a *Addition) plan(ctx context.Context, env states.Env, name, done string, 
 	return plan, err
 }
 
+const fewChunks = 8
+
 // linesUnless picks the lines of the chunks that the text does not have.
 func linesUnless(has func(text, chunk string) bool) func(string, []string) []string {
 	return func(text string, chunks []string) (lines []string) {
+		verbatim := map[string]bool{} // Spares each of many chunks a search.
+		if len(chunks) > fewChunks {
+			for _, chunk := range chunks {
+				verbatim[chunk] = false
+			}
+			for _, line := range edit.SplitLines(text) {
+				if _, wanted := verbatim[line]; wanted {
+					verbatim[line] = true
+				}
+			}
+		}
 		for _, chunk := range chunks {
-			if !has(text, chunk) {
+			if !verbatim[chunk] && !has(text, chunk) {
 				lines = append(lines, edit.SplitLines(chunk)...)
 			}
 		}

@@ -86,11 +86,11 @@ func (e Editing) texts(ctx context.Context, h host.Reader, t target) (before, af
 		return "", "", err
 	}
 	if t.found {
-		data, err := t.content(h).Read(ctx)
+		reading, err := t.content(h).ReadText(ctx, h, t.path)
 		if err != nil {
 			return "", "", err
 		}
-		if before = string(data); edit.IsBinary(before) {
+		if before = reading.Text; edit.IsBinary(before) {
 			return "", "", fmt.Errorf("Cannot edit %s: it is a binary or UTF-16 file", e.Name)
 		}
 	}

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
+	"github.com/natron-cm/natron/internal/memo"
 	"github.com/natron-cm/natron/internal/secret"
 	"github.com/natron-cm/natron/internal/text/edit"
 	"github.com/natron-cm/natron/internal/value"
@@ -32,6 +34,12 @@ type File struct {
 	_         struct{} `unsupported:"encoding,no_spaces"`
 }
 
+// parsed is left by a state that changed nothing, for the next one that finds the same text.
+type parsed struct {
+	text, separator string
+	ini             *edit.INI
+}
+
 // plan rewrites the file, in Salt's layout, only if change reports something.
 func (f File) plan(ctx context.Context, env states.Env, missing file.WhenMissing, change func(ini *edit.INI, changes *value.Map)) (states.Plan, error) {
 	if f.Separator == "" {
@@ -39,11 +47,16 @@ func (f File) plan(ctx context.Context, env states.Env, missing file.WhenMissing
 	}
 	changes := value.NewMap(0)
 	editing := file.Editing{Name: f.Name, Missing: missing, Change: func(text string) (string, error) {
-		ini := edit.ParseINI(text, f.Separator)
-		if change(ini, changes); changes.Len() == 0 {
+		spare := memo.Of[atomic.Pointer[parsed]](env.Run)
+		p := spare.Swap(nil)
+		if p == nil || p.text != text || p.separator != f.Separator {
+			p = &parsed{text, f.Separator, edit.ParseINI(text, f.Separator)}
+		}
+		if change(p.ini, changes); changes.Len() == 0 {
+			spare.Store(p)
 			return text, nil
 		}
-		return ini.String(), nil
+		return p.ini.String(), nil
 	}}
 	plan, err := editing.Plan(ctx, env.Scope)
 	if err != nil || changes.Len() == 0 || len(plan.Steps) == 0 {
@@ -105,12 +118,17 @@ func (s OptionsPresent) set(secrets *secret.Set, ini *edit.INI, section string, 
 		}
 		ini.Set(section, key, text)
 	}
+	if !s.Strict {
+		return changes
+	}
+	var others []string
 	for _, pair := range ini.Options(section) {
-		if s.Strict && !wanted[pair.Key] {
+		if !wanted[pair.Key] {
 			changes.Set(pair.Key, changed(pair.Value, nil))
-			ini.Remove(section, pair.Key)
+			others = append(others, pair.Key)
 		}
 	}
+	ini.Remove(section, others...)
 	return changes
 }
 
@@ -152,8 +170,10 @@ func remove(ini *edit.INI, section string, keys ...value.Value) *value.Map {
 	for _, key := range keys {
 		if have, found := ini.Get(section, value.Str(key)); found {
 			removed.Set(value.Str(key), have)
-			ini.Remove(section, value.Str(key))
 		}
+	}
+	if removed.Len() > 0 {
+		ini.Remove(section, slices.Collect(removed.Names())...)
 	}
 	return removed
 }

@@ -183,11 +183,14 @@ func (s AuthManage) Plan(ctx context.Context, env states.Env) (states.Plan, erro
 		return states.Plan{}, err
 	}
 	plan, changes := s.set(file, grants)
-	for _, has := range file.Grants() {
-		if !slices.ContainsFunc(grants, func(g sshkeys.Grant) bool { return g.Data == has.Data }) && file.Remove(has.Data) {
-			changes.Set(has.Data, "Key removed")
-			plan.Pending = strings.TrimSpace(plan.Pending + "\n" + has.Data + " Key set for removal")
-		}
+	wanted, pending := make(map[string]bool, len(grants)), []string{plan.Pending}
+	for _, g := range grants {
+		wanted[g.Data] = true
 	}
+	for _, data := range file.RemoveWhere(func(data string) bool { return !wanted[data] }) {
+		changes.Set(data, "Key removed")
+		pending = append(pending, data+" Key set for removal")
+	}
+	plan.Pending = strings.TrimSpace(strings.Join(pending, "\n"))
 	return save(plan, env.Host, file, changes)
 }

@@ -3,8 +3,10 @@
 package ssh
 
 import (
+	"fmt"
 	"os"
 	"os/user"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -99,5 +101,28 @@ func TestHashingAGivenKeysNameLeavesTheOldFile(t *testing.T) {
 	info, err := os.Stat(h.Work + "/keys.old")
 	if !strings.HasPrefix(string(hashed), "|1|") || string(old) != "web ssh-rsa PUBLICKEY\n" || err != nil || info.Mode() != 0o600 {
 		t.Errorf("got %q, and %q with %v (%v)", hashed, old, info, err)
+	}
+}
+
+func TestOneKeyAmongManyIsStillMended(t *testing.T) {
+	for function, c := range map[string]struct{ line, arguments, stale string }{
+		"ssh_auth.present":        {"ssh-ed25519 %[2]s u%[1]d\n", "name: %[2]s, comment: u%[1]d", "no-pty ssh-ed25519 %[2]s u%[1]d\n"},
+		"ssh_known_hosts.present": {"h%d ssh-ed25519 %s\n", "name: h%d, key: %s, hash_known_hosts: False", "H%[1]d ssh-ed25519 <B>\n"},
+	} {
+		const keys = 100
+		var sls, before, want string
+		for i := range keys {
+			key := fmt.Sprintf("%s%03d", keyA[:len(keyA)-3], i)
+			sls += strconv.Itoa(i) + state(t, function, fmt.Sprintf(c.arguments, i, key)) + "\n"
+			before, want = want+fmt.Sprintf(c.stale, i, key), want+fmt.Sprintf(c.line, i, key)
+		}
+		h := statetest.New(t, nil, Types())
+		if err := os.WriteFile(h.Work+"/keys", []byte(strings.ReplaceAll(before, "<B>", keyB)), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		h.Conform(sls)
+		if got, err := os.ReadFile(h.Work + "/keys"); string(got) != want {
+			t.Errorf("%s left %q, %v", function, got, err)
+		}
 	}
 }

@@ -37,16 +37,19 @@ func (r *hostsReport) record(key, ip, item string) {
 	r.changes.At(key).(*value.Map).Set(ip, value.NewList(item))
 }
 
-func editHosts(ctx context.Context, env states.Env, change func(*names.Hosts, *hostsReport) error) (states.Plan, error) {
+func editHosts(ctx context.Context, env states.Env, name string, ips []string, change func(*names.Hosts, *hostsReport) error) (states.Plan, error) {
 	var report hostsReport
-	changes, err := functions.EditHosts(ctx, env.Scope, func(t *names.Hosts) error { return change(t, &report) })
+	changes, err := functions.EditHosts(ctx, env.Scope, func(t *names.Hosts) error {
+		report = hostsReport{} // This may be a second try.
+		return change(t, &report)
+	}, slices.Concat(ips, []string{name})...)
 	add(&report.Plan, &report.changes, changes)
 	return report.Plan, err
 }
 
 // Plan implements states.State.
 func (s HostPresent) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
-	return editHosts(ctx, env, func(t *names.Hosts, r *hostsReport) error {
+	return editHosts(ctx, env, s.Name, s.IP, func(t *names.Hosts, r *hostsReport) error {
 		for _, ip := range s.IP {
 			if err := s.give(t, r, ip); err != nil {
 				return err
@@ -94,7 +97,7 @@ type HostAbsent struct {
 
 // Plan implements states.State.
 func (s HostAbsent) Plan(ctx context.Context, env states.Env) (states.Plan, error) {
-	return editHosts(ctx, env, func(t *names.Hosts, r *hostsReport) error {
+	return editHosts(ctx, env, s.Name, s.IP, func(t *names.Hosts, r *hostsReport) error {
 		r.changes.Set("host", s.Name)
 		for _, ip := range s.IP {
 			w := wording{"Host %[1]s (%[2]s) already absent", "Host %[1]s (%[2]s) needs to be removed", "Removed host %[1]s (%[2]s)"}.about(s.Name, ip)
@@ -124,7 +127,7 @@ func (s HostOnly) Plan(ctx context.Context, env states.Env) (states.Plan, error)
 		}
 		entry.Names = want
 		return t.Set(entry)
-	})
+	}, s.Name)
 	w := wording{`IP address %[1]s already set to %[3]q`, `Would change %[1]s from %[2]q to %[3]q`, `successfully changed %[1]s from %[2]q to %[3]q`}
 	now := strings.Join(want, " ")
 	return w.about(s.Name, old, now).plan(states.Changed(s.Name, old, now), changes), err
