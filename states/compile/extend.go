@@ -55,7 +55,7 @@ func (s *declarationSet) extend(extension *Declaration) {
 		found[0].extendWith(extension)
 	case len(siblings) > 0 && extension.Function != "":
 		added := *extension
-		added.File = siblings[0].File
+		added.File, added.Args = siblings[0].File, slices.Clip(added.Args)
 		s.all, s.byID[added.ID] = append(s.all, &added), append(siblings, &added)
 	case len(found) > 1:
 		s.problems = append(s.problems, diag.Errorf(pos, "cannot extend %q: %d %s states have that name", extension.ID, len(found), extension.Module).
@@ -75,14 +75,21 @@ func (d *Declaration) extendWith(extension *Declaration) {
 	if extension.Function != "" {
 		d.Function, d.TypeOrigin = extension.Function, extension.TypeOrigin
 	}
+	if !slices.ContainsFunc(extension.Args, replaces) { // Any number of files may add to one state's requisites.
+		d.Args = append(d.Args, extension.Args...)
+		return
+	}
 	kept := slices.DeleteFunc(slices.Clone(d.Args), func(e value.Entry) bool {
 		key := value.Str(e.Key)
-		if kind, inward, ok := states.ParseRequisite(key); ok && !inward && kind != states.Use {
-			return false
-		}
-		return extension.arg(key) != nil || key == "names" && extension.arg("name") != nil
+		return replaces(e) && (extension.arg(key) != nil || key == "names" && extension.arg("name") != nil)
 	})
 	d.Args = slices.Concat(kept, extension.Args)
+}
+
+// replaces reports whether an argument that an extension gives takes the place of the state's own.
+func replaces(e value.Entry) bool {
+	kind, inward, ok := states.ParseRequisite(value.Str(e.Key))
+	return !ok || inward || kind == states.Use
 }
 
 // applyUses lends arguments. What a state has only borrowed it does not lend on.
