@@ -12,11 +12,17 @@ import (
 	"github.com/dlclark/regexp2"
 )
 
-// TimeLimit bounds one operation, such as a Search or a whole Sub.
+// TimeLimit bounds one operation, such as a Search or a whole Sub. A large text adds a second for each bytesPerSecond.
 const TimeLimit = 5 * time.Second
 
+const (
+	bytesPerSecond = 2 << 20
+	windowBytes    = 16 << 10
+)
+
 // ErrTimeLimit reports an operation that ran past TimeLimit.
-var ErrTimeLimit = fmt.Errorf("the regular expression took more than %v; nested repeats such as (a+)+ are the usual cause", TimeLimit)
+var ErrTimeLimit = fmt.Errorf("the regular expression took more than %v, and a second for each %d MiB of text; nested repeats such as (a+)+ are the usual cause",
+	TimeLimit, bytesPerSecond>>20)
 
 // Regexp is a compiled pattern. It is safe for concurrent use.
 type Regexp struct {
@@ -24,6 +30,9 @@ type Regexp struct {
 	groups      []string // Each group's name, or "". Group 0 is the whole match.
 	required    string   // Text that every match contains.
 	onFirstLine string   // Text that every match contains before any newline.
+	breaks      bool     // Some part can match a newline.
+	stride      int      // How much text to search at once, if no part can.
+	flags       Flags
 	limit       time.Duration
 
 	anywhere, onLine, atStart, whole, notEmpty program
@@ -52,7 +61,8 @@ func compile(pattern string, flags Flags, limit time.Duration) (*Regexp, error) 
 		})
 	}
 	re := &Regexp{
-		pattern: pattern, groups: t.groups, limit: limit, onLine: between(fmt.Sprintf(`\G.*?(?<%d>`, len(t.groups)), ")"),
+		pattern: pattern, flags: flags, groups: t.groups, limit: limit, breaks: t.breaks, stride: windowBytes,
+		onLine:   between(fmt.Sprintf(`\G.*?(?<%d>`, len(t.groups)), ")"),
 		anywhere: between("", ""), atStart: between(`\A`, ""), whole: between(`\A`, `\z`), notEmpty: between(`\G`, `(?!\G)`),
 	}
 	re.required, re.onFirstLine = t.requiredText()
@@ -115,6 +125,9 @@ func (re *Regexp) SubFunc(replace func(*Match) string, text string, count int) (
 	var out strings.Builder
 	done, replaced := 0, 0
 	err := re.each(text, count, func(m *Match) {
+		if replaced == 0 {
+			out.Grow(len(text) + len(text)/16)
+		}
 		out.WriteString(text[done:m.Start(0)])
 		out.WriteString(replace(m))
 		done = m.End(0)

@@ -110,6 +110,27 @@ func TestEscapedTextMatchesItself(t *testing.T) {
 	})
 }
 
+func TestSearchingLineByLineFindsWhatSearchingTheWholeDoes(t *testing.T) {
+	parts := []string{"a", "é", "b*", ".", ".*?", "^", "$", `\A`, `\Z`, `\b`, `\B`, "|", "(?<!a)", "(?<=.)", "(?!.)", "(a|)", `[^\n]`, `[^\s]`, `\w+`}
+	rapid.Check(t, func(rt *rapid.T) {
+		pattern := strings.Join(rapid.SliceOfN(rapid.SampledFrom(parts), 0, 4).Draw(rt, "pattern"), "")
+		flags := rapid.SampledFrom([]Flags{0, Multiline, Multiline | IgnoreCase}).Draw(rt, "flags")
+		text := strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{"a", "b", "é", "\xc3", " ", "\n", "\n"})).Draw(rt, "text"), "")
+		lines, whole := mustCompile(t, pattern, flags), mustCompile(t, pattern, flags)
+		lines.stride, whole.breaks = rapid.IntRange(0, 4).Draw(rt, "stride"), true
+		got, _, err := lines.Sub(`<\g<0>>`, text, 0)
+		if want, _, _ := whole.Sub(`<\g<0>>`, text, 0); got != want || err != nil || lines.breaks {
+			rt.Fatalf("got %q, %v, want %q", got, err, want)
+		}
+	})
+}
+
+func TestALargeTextGetsMoreTime(t *testing.T) {
+	if s := newScanner(mustCompile(t, "a", 0), strings.Repeat("b", 2*bytesPerSecond)); s.re.limit != TimeLimit+2*time.Second {
+		t.Errorf("the limit is %v", s.re.limit)
+	}
+}
+
 func FuzzCompile(f *testing.F) {
 	f.Add(`(?P<a>[^\d-]+?)(?=\b|$)\1{,2}`, `\g<a>\n`, "ab ab")
 	f.Fuzz(func(t *testing.T, pattern, replacement, text string) {
