@@ -54,6 +54,7 @@ type Journal struct {
 	js      nats.JetStreamContext
 	settled atomic.Uint64
 	writer  sync.WaitGroup
+	scratch sync.Pool
 	failed  bool   // Whether the last write did. Only the writer uses it.
 	last    uint64 // The position of the last write. So too.
 
@@ -66,15 +67,29 @@ type Journal struct {
 }
 
 type commit struct {
-	topic string
-	body  []byte
-	done  []func(error)
+	topic   string
+	entries [][]byte
+	size    int
+	done    []func(error)
+}
+
+// scratch is room to pack a commit in. With thousands of minions, results would else leave several times their size as garbage.
+type scratch struct{ body, packed []byte }
+
+func (c *commit) pack(s *scratch) []byte {
+	s.body = slices.Grow(s.body[:0], c.size)
+	for _, entry := range c.entries {
+		s.body = append(binary.AppendUvarint(s.body, uint64(len(entry))), entry...)
+	}
+	s.packed = s2.Encode(s.packed[:cap(s.packed)], s.body)
+	return s.packed
 }
 
 // Open opens or creates a journal, which must be closed. Whoever wrote to it before no longer can.
 func Open(backend Backend, name string, limits Limits) (*Journal, error) {
 	js, err := backend.Conn.JetStream()
 	j := &Journal{Backend: backend, name: name, js: js}
+	j.scratch.New = func() any { return &scratch{} }
 	if err == nil {
 		err = j.request(context.Background(), func(ctx context.Context) error { return j.configure(ctx, limits) })
 	}
@@ -121,11 +136,12 @@ func (j *Journal) Close() {
 
 // Append adds an entry under a topic, which is one or more subject tokens. Unless it fails, done is
 // called once the entry is synced, or cannot be. Those calls come one at a time, and may append but not wait.
+// The entry must not be changed meanwhile.
 func (j *Journal) Append(topic string, entry []byte, done func(error)) error {
 	return j.add(topic, entry, false, done)
 }
 
-// AppendLazily is Append for an entry that many more will follow. It waits a moment for them.
+// AppendLazily is Append for an entry that more will follow. It waits a moment for them.
 func (j *Journal) AppendLazily(topic string, entry []byte, done func(error)) error {
 	return j.add(topic, entry, true, done)
 }
@@ -139,13 +155,13 @@ func (j *Journal) add(topic string, entry []byte, lazily bool, done func(error))
 	if j.closed {
 		return ErrClosed
 	}
-	at := slices.IndexFunc(j.queue, func(c *commit) bool { return c.topic == topic && len(c.body) < pieceSize })
+	at := slices.IndexFunc(j.queue, func(c *commit) bool { return c.topic == topic && c.size < pieceSize })
 	if at < 0 {
 		at, j.queue = len(j.queue), append(j.queue, &commit{topic: topic})
 	}
 	c := j.queue[at]
-	c.body, c.done = append(binary.AppendUvarint(c.body, uint64(len(entry))), entry...), append(c.done, done)
-	if !lazily || len(c.body) >= pieceSize {
+	c.entries, c.size, c.done = append(c.entries, entry), c.size+binary.MaxVarintLen32+len(entry), append(c.done, done)
+	if !lazily || c.size >= pieceSize {
 		j.flush()
 	} else if !j.lingering {
 		j.lingering = true
@@ -213,14 +229,16 @@ func (j *Journal) take() *commit {
 	}
 	c := j.queue[0]
 	j.due = len(j.queue) > 1
-	if j.queue = slices.Delete(j.queue, 0, 1); len(c.body) > pieceSize {
-		slices.SortStableFunc(j.queue, func(a, b *commit) int { return min(len(a.body)/pieceSize, 1) - min(len(b.body)/pieceSize, 1) })
+	if j.queue = slices.Delete(j.queue, 0, 1); c.size > pieceSize {
+		slices.SortStableFunc(j.queue, func(a, b *commit) int { return min(a.size/pieceSize, 1) - min(b.size/pieceSize, 1) })
 	}
 	return c
 }
 
 func (j *Journal) write(c *commit) (position uint64, err error) {
-	packed := s2.Encode(nil, c.body)
+	room := j.scratch.Get().(*scratch)
+	defer j.scratch.Put(room)
+	packed := c.pack(room)
 	if err = j.Room(len(packed)); err == nil && j.failed && j.Repair != nil {
 		err = j.Repair()
 	}
