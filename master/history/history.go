@@ -52,7 +52,7 @@ type Entry struct {
 	At        int64      `cbor:"5,keyasint,omitempty"` // The event's time, in Unix milliseconds.
 	Spool     string     `cbor:"6,keyasint,omitempty"` // Of the daemon that the job was sent to.
 	Cancelled bool       `cbor:"7,keyasint,omitempty"`
-	Crowded   bool       `cbor:"-"` // Many more of the job's events are about to come, and may share its sync.
+	Crowded   bool       `cbor:"-"` // More of the job's events are to come, and may share its sync.
 }
 
 // An id is a time, so its first digits make a topic. A lookup then reads only its neighbours,

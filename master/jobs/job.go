@@ -19,8 +19,6 @@ const (
 	// restartGrace is the same after the master has restarted, when minions are backing off.
 	restartGrace = 30 * time.Second
 	storeRetry   = time.Second
-	// crowd is how many minions a job must still be waiting for, for a result to wait a moment for theirs.
-	crowd = 32
 )
 
 type job struct {
@@ -146,7 +144,8 @@ func (j *job) end(t *target, event wire.Event) {
 	}
 	event.Minion, t.phase, t.stored = t.name, ending, make(chan struct{})
 	j.storing++
-	j.record(history.Entry{Event: event, Crowded: j.pace.running-j.storing > crowd}, func() {
+	// A result waits a moment to share its sync with those still to come, unless a rollout is waiting for its place.
+	j.record(history.Entry{Event: event, Crowded: j.pace.running > j.storing && j.pace.next == len(j.Minions)}, func() {
 		j.storing--
 		close(t.stored)
 		t.dropSupplies()
