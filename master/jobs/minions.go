@@ -61,8 +61,13 @@ func (e *Engine) Return(from transport.Address, result wire.Result) error {
 	if stored == nil {
 		return early
 	}
-	return e.await(stored)
+	err := e.await(stored)
+	time.Sleep(watcherLead)
+	return err
 }
+
+// watcherLead lets an operator have the results before the master is busy with telling each minion that they are stored.
+const watcherLead = 3 * time.Millisecond
 
 const maxReason = 1024
 
