@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"io/fs"
 	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -188,8 +189,14 @@ func (c *Cache) catalog(env wire.Environment) (last *snapshot.Catalog, current b
 	return parsed.catalog, ok && parsed.sum == env.Manifest
 }
 
+// keepCatalog notes an environment's new state. Files that only passed through may be outdated by it, and leave memory.
 func (c *Cache) keepCatalog(env wire.Environment, catalog *snapshot.Catalog) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if _, edited := c.catalogs[env.Name]; edited {
+		for _, entries := range []map[tree.Sum]cached{c.young, c.old} {
+			maps.DeleteFunc(entries, func(_ tree.Sum, entry cached) bool { return entry.use <= copied })
+		}
+	}
 	c.catalogs[env.Name] = parsedCatalog{env.Manifest, catalog}
 }

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"io"
 	"log/slog"
@@ -89,8 +90,12 @@ func (d *direct) Chunk(_ context.Context, request wire.ChunkRequest) ([]byte, er
 }
 
 func (d *direct) open(t *testing.T, folder string, limit int64) tree.Tree {
+	return d.openWith(t, NewCache(folder, limit, slog.New(slog.DiscardHandler)))
+}
+
+func (d *direct) openWith(t *testing.T, cache *Cache) tree.Tree {
 	hold := sync.OnceValues(func() ([]wire.Environment, error) { return d.Hold(t.Context()) })
-	base, err := Open(d, NewCache(folder, limit, slog.New(slog.DiscardHandler)), hold).Tree(t.Context(), "base")
+	base, err := Open(d, cache, hold).Tree(t.Context(), "base")
 	must(t, err)
 	return base
 }
@@ -171,6 +176,28 @@ func TestFilesThatAreOnlyCopiedLeaveMemoryWithNoTrace(t *testing.T) {
 	if kept, _ := os.ReadDir(folder); len(kept) > 25 {
 		t.Errorf("%d files on disk", len(kept))
 	}
+}
+
+func TestAnEditLeavesInMemoryOnlyWhatWasRead(t *testing.T) {
+	master, cache := serve(t, numbered(3, 0)), NewCache(t.TempDir(), 1<<20, slog.New(slog.DiscardHandler))
+	base := master.openWith(t, cache)
+	_, err := base.Read(t.Context(), "f/0")
+	must(t, err)
+	file, err := base.Open(t.Context(), "f/1")
+	must(t, err)
+	must(t, file.Close())
+	expect := func(want ...bool) {
+		t.Helper()
+		master.openWith(t, cache)
+		for i := range want {
+			if _, kept := cache.recall(sha256.Sum256([]byte(strconv.Itoa(i)))); kept != want[i] {
+				t.Errorf("f/%d is kept: %t", i, kept)
+			}
+		}
+	}
+	expect(true, true, true)
+	must(t, os.WriteFile(filepath.Join(master.cfg.FileRoots[0].Folders[0], "new"), nil, 0o644))
+	expect(true, false, false)
 }
 
 func TestReadersOfOneFolderShareTheirRequests(t *testing.T) {
