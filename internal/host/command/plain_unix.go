@@ -7,8 +7,10 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/kballard/go-shellquote"
 )
@@ -22,7 +24,7 @@ var plainLine = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // bashWords are its builtins and keywords, which it takes before any program of that name.
-const bashWords = " . : alias bg bind break builtin caller case cd command compgen complete compopt continue coproc declare" +
+const bashWords = " . : [ alias bg bind break builtin caller case cd command compgen complete compopt continue coproc declare" +
 	" dirs disown do done echo elif else enable esac eval exec exit export false fc fg fi for function getopts hash help" +
 	" history if in jobs kill let local logout mapfile popd printf pushd pwd read readarray readonly return select set shift" +
 	" shopt source suspend test then time times trap true type typeset ulimit umask unalias unset until wait while "
@@ -42,8 +44,8 @@ func pastBash(spec Spec) (direct Spec, ok bool) {
 		return spec, false
 	}
 	program, found := programOf(words, lastValue(env, "PATH"))
-	folder, err := workingFolder(spec.Dir, lastValue(env, "PWD"))
-	if !found || err != nil {
+	folder, known := workingFolder(spec.Dir, lastValue(env, "PWD"))
+	if !found || !known {
 		return spec, false
 	}
 	if isBashWord(words[0]) {
@@ -56,19 +58,45 @@ func pastBash(spec Spec) (direct Spec, ok bool) {
 	return spec, true
 }
 
+// isBash reports whether a shell is the system's own bash. A wrapper of that name has work of its own to do.
 func isBash(shell string) bool {
 	if name := filepath.Base(shell); !filepath.IsAbs(shell) || name != "bash" && name != "sh" {
 		return false
 	}
 	target, err := filepath.EvalSymlinks(shell)
-	return err == nil && filepath.Base(target) == "bash"
+	return err == nil && slices.Contains([]string{"/bin/bash", "/usr/bin/bash", "/usr/local/bin/bash"}, target) && isBinary(target)
 }
 
-// steersBash reports whether a variable has bash run other code first, or is one that it resets.
+func isBinary(program string) bool {
+	file, err := os.OpenFile(program, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var magic [4]byte
+	_, err = file.Read(magic[:])
+	return err == nil && string(magic[:]) == "\x7fELF"
+}
+
+// steersBash reports whether a variable has bash run other code first or complain, or is one that it would not pass on as it is.
 func steersBash(variable string) bool {
-	return slices.ContainsFunc([]string{
-		"BASH", "SHELLOPTS=", "POSIX", "EXECIGNORE=", "SSH_CLIENT=", "SSH2_CLIENT=", "IFS=", "OPTIND=", "PS1=", "PS2=", "PS4=",
-	}, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
+	switch name, text, _ := strings.Cut(variable, "="); name {
+	case "", "SHELLOPTS", "EXECIGNORE", "SSH_CLIENT", "SSH2_CLIENT", "IFS", "OPTIND", "OPTERR", "PS1", "PS2", "PS4", "PPID", "LINENO",
+		"RANDOM", "SRANDOM", "EPOCHSECONDS", "EPOCHREALTIME", "HISTCMD", "COMP_WORDBREAKS":
+		return true
+	case "LC_ALL": // Any other may not be installed.
+		return text != "" && text != "C" && text != "POSIX"
+	case "SHLVL":
+		level, _ := strconv.Atoi(text)
+		return strconv.Itoa(level) != text || level < 0 || level > 99
+	case "PWD":
+		return isRoundabout(text)
+	case "OLDPWD":
+		info, err := os.Stat(text)
+		return isRoundabout(text) || err != nil || !info.IsDir()
+	default:
+		return strings.HasPrefix(name, "BASH") || strings.HasPrefix(name, "POSIX") || strings.HasPrefix(name, "LD_")
+	}
 }
 
 // programOf finds the program that does what bash would do with these words.
@@ -94,21 +122,24 @@ func sameAsBuiltin(words []string) bool {
 		return len(words) == 1
 	case "echo":
 		return len(words) == 1 || !strings.HasPrefix(words[1], "-")
-	case "test":
-		return len(words) == 3 && slices.Contains([]string{"-d", "-e", "-f", "-L", "-s", "-x"}, words[1])
+	case "test": // Not -x, which some answer from the mode alone.
+		return len(words) == 3 && slices.Contains([]string{"-d", "-e", "-f", "-L", "-s"}, words[1])
 	}
 	return false
 }
 
 // workingFolder is what a shell sets PWD to: the inherited name if that leads there, and else one without links.
-func workingFolder(dir, inherited string) (string, error) {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return "", err
+func workingFolder(dir, inherited string) (folder string, known bool) {
+	if dir == "" {
+		dir, _ = os.Getwd()
 	}
-	there, _ := os.Stat(dir)
-	if named, err := os.Stat(inherited); err == nil && filepath.IsAbs(inherited) && os.SameFile(named, there) {
-		return inherited, nil
+	there, err := os.Stat(dir)
+	if err != nil || !filepath.IsAbs(dir) {
+		return "", false
 	}
-	return filepath.EvalSymlinks(dir)
+	if named, err := os.Stat(inherited); err == nil && os.SameFile(named, there) {
+		return inherited, true
+	}
+	folder, err = filepath.EvalSymlinks(dir) // Not cleaned first: link/.. is the parent of the link's target.
+	return folder, err == nil
 }

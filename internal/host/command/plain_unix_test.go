@@ -3,6 +3,7 @@
 package command
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,8 +19,8 @@ type bashHost struct{ bash, folder string }
 
 func newBashHost(t *testing.T) bashHost {
 	bash, err := exec.LookPath("bash")
-	if err != nil {
-		t.Skip("needs bash")
+	if err != nil || !isBash(bash) {
+		t.Skip("needs the system's bash")
 	}
 	h := bashHost{bash, t.TempDir()}
 	shadow := "#!/bin/sh\necho not the builtin\n"
@@ -51,7 +52,7 @@ func TestPlainLinesSkipBashAndNoOthers(t *testing.T) {
 		"show": true, "\tshow  -a 'b $c' \"d\"'' e=f ": true, h.folder + "/show": true, "echo a b": true, "test -f show": true, "true": true,
 		"show $A": false, `show "$A"`: false, "show *": false, "show ~": false, "show {a,b}": false, "show; show": false, "show\nshow": false,
 		"show #a": false, `show \a`: false, "show 'a": false, "A=b show": false, "./show": false, "missing": false, " ": false,
-		"echo -n a": false, "test -v A": false, "pwd": false, "time show": false,
+		"echo -n a": false, "test -v A": false, "test -x show": false, "'[' -v A ']'": false, "pwd": false, "time show": false,
 	} {
 		if _, got := pastBash(h.spec(line)); got != want {
 			t.Errorf("%q skips bash: %t", line, got)
@@ -80,7 +81,8 @@ func TestEveryWordOfBashIsKnown(t *testing.T) {
 		t.Fatal(err)
 	}
 	for word := range strings.FieldsSeq(string(listed)) {
-		if plainLine().MatchString(word) && !isBashWord(word) {
+		// In quotes a keyword is a plain word, but a builtin is still one.
+		if (plainLine().MatchString(word) || word == "[") && !isBashWord(word) {
 			t.Errorf("%s is missing", word)
 		}
 	}
@@ -102,15 +104,59 @@ func TestALineGivesWhatBashWouldGive(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		line := strings.Join(append([]string{first.Draw(rt, "first")}, rapid.SliceOfN(word, 0, 2).Draw(rt, "words")...), " ")
 		env := rapid.SliceOfN(variable, 0, 2).Draw(rt, "variables")
-		got, err := System{}.Run(t.Context(), h.spec(line, env...))
-		want, wantErr := run(t.Context(), h.spec(line, env...))
-		for _, result := range []*Result{&got, &want} {
-			if result.PID = 0; line == "printenv" { // The order of variables means nothing.
-				result.Stdout = strings.Join(slices.Sorted(strings.Lines(result.Stdout)), "")
+		sameAsBash(rt, func() Spec { return h.spec(line, env...) })
+	})
+}
+
+func sameAsBash(t rapid.TB, spec func() Spec) {
+	got, err := System{}.Run(context.Background(), spec())
+	want, wantErr := run(context.Background(), spec())
+	line := spec().Argv[2]
+	for _, result := range []*Result{&got, &want} {
+		if result.PID = 0; line == "printenv" { // The order of variables means nothing.
+			result.Stdout = strings.Join(slices.Sorted(strings.Lines(result.Stdout)), "")
+		}
+	}
+	if err != nil || wantErr != nil || got != want {
+		t.Errorf("%q with %q gave %+v, %v; bash gave %+v, %v", line, spec().Env, got, err, want, wantErr)
+	}
+}
+
+func TestEveryVariableOfBashReachesAProgramAsItWouldThroughBash(t *testing.T) {
+	h := newBashHost(t)
+	listed, err := run(t.Context(), h.spec("compgen -v"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name := range strings.FieldsSeq(listed.Stdout + " OLDPWD LC_ALL LC_CTYPE LANG LD_PRELOAD HOME ENV CDPATH") {
+		for _, text := range []string{"", "7", "007", "1000", "/missing", h.folder, h.folder + "/link/."} {
+			spec := func() Spec { return h.spec("printenv", name+"="+text) }
+			if _, skips := pastBash(spec()); skips {
+				sameAsBash(t, spec)
 			}
 		}
-		if err != nil || wantErr != nil || got != want {
-			rt.Errorf("%q gave %+v, %v; bash gave %+v, %v", line, got, err, want, wantErr)
-		}
-	})
+	}
+}
+
+func TestTheWorkingFolderHasTheNameThatBashGivesIt(t *testing.T) {
+	h := newBashHost(t)
+	t.Chdir(filepath.Join(h.folder, "link"))
+	for _, dir := range []string{"", ".", "..", "link", h.folder + "/", h.folder + "/link/.."} {
+		sameAsBash(t, func() Spec {
+			spec := h.spec("printenv PWD")
+			spec.Dir = dir
+			return spec
+		})
+	}
+}
+
+func TestAWrapperNamedBashIsRun(t *testing.T) {
+	h := newBashHost(t)
+	h.bash = filepath.Join(h.folder, "bash")
+	if err := os.WriteFile(h.bash, []byte("#!/bin/sh\necho wrapped\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := (System{}).Run(t.Context(), h.spec("true")); got.Stdout != "wrapped\n" || isBinary(h.bash) {
+		t.Errorf("got %+v, %v", got, err)
+	}
 }
