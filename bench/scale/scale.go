@@ -33,6 +33,7 @@ type simulated struct {
 	minions []string
 	pillar  *fleet.Pillar
 	master  *rig.Process
+	idle    float64 // The share of a core that the master uses with nothing to do, if that was measured.
 }
 
 func eachSize(b *rig.Bench) error {
@@ -70,7 +71,7 @@ func (f *simulated) run(size int) error {
 	f.Settle()
 	memory, err := f.master.Memory()
 	f.Record("The master's memory, idle", report.Bytes, memory, err)
-	idleCPU(f.Bench, "The master's CPU, idle, of one core", f.master)
+	f.idle = idleCPU(f.Bench, "The master's CPU, idle, of one core", f.master)
 	if err := f.pings(); err != nil {
 		return err
 	}
@@ -216,6 +217,10 @@ func (f *simulated) stateRuns() error {
 	}
 	f.recordMedian(label+" (the minions' work too)", runs.wall)
 	f.recordMedian(label+": the master's CPU for each minion", runs.cpu)
+	if f.idle > 0 { // The minions share the cores, so more of them make the run longer, and each sends more keep-alives in it.
+		kept := f.idle * rig.Middle(runs.wall).Seconds() / float64(len(f.minions))
+		f.Record(label+": that, less what it uses when idle", report.Seconds, rig.Middle(runs.cpu).Seconds()-kept, nil)
+	}
 	return nil
 }
 
@@ -238,10 +243,12 @@ func (f *simulated) restart() error {
 }
 
 // idleCPU records what a daemon uses while nothing is asked of it, over a time that spans its keep-alives.
-func idleCPU(b *rig.Bench, label string, daemon *rig.Process) {
+func idleCPU(b *rig.Bench, label string, daemon *rig.Process) (share float64) {
 	if b.Wants(label) {
 		span, before := time.Duration(b.Size(30_000, 20))*time.Millisecond, daemon.CPU()
 		time.Sleep(span)
-		b.Record(label, report.Percent, (daemon.CPU()-before).Seconds()/span.Seconds(), nil)
+		share = (daemon.CPU() - before).Seconds() / span.Seconds()
+		b.Record(label, report.Percent, share, nil)
 	}
+	return share
 }
