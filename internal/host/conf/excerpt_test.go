@@ -91,3 +91,15 @@ func TestEditsThatChangeNothingSeeOnlyTheirLinesButMissNoChange(t *testing.T) {
 		}
 	}
 }
+
+func TestAMarkInTheMiddleOfAFileSpoilsItsLineForEveryEdit(t *testing.T) {
+	h, path := host.New(host.Platform{}, nil), filepath.Join(t.TempDir(), "settings")
+	if err := os.WriteFile(path, []byte(strings.Repeat("other=1\n", 1000)+"\ufeffkey=1\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for i := range 2 * scansPerIndex {
+		if changes, err := SetVariable(h.Reader, path, "key=1"); err != nil || len(changes) == 0 {
+			t.Errorf("edit %d takes the key as set: %v", i, err)
+		}
+	}
+}

@@ -65,6 +65,9 @@ func Edit(h host.Reader, path string, change func(lines []string) []string, term
 		return Join(after), nil
 	}
 	excerpt := Excerpt(reading, terms...)
+	if strings.HasPrefix(excerpt, "\ufeff") { // From the middle of a file, it is no byte order mark but part of a word.
+		excerpt = reading.Text
+	}
 	text, err := edit.Cleanly(excerpt, apply)
 	if !same && len(excerpt) < len(reading.Text) {
 		text, err = edit.Cleanly(reading.Text, apply)
