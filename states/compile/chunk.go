@@ -16,19 +16,34 @@ type Chunk struct {
 	Declaration *Declaration
 	NameEntry   value.Entry
 	Order       float64
-	Requisites  []Requisite // By kind.
+	Requisites  []Requisite // By kind. One may stand for several: see EachRequisite.
 	Problems    diag.List   // An error here fails this state alone.
 	Index       int         // Its place among the run's chunks, by Order.
 
 	links     []*linkArgument // Its requisite arguments, as written.
 	nameOrder int
-	groups    []*Group // Those that it is in, and that have dependents.
+	askers    *Requisite // The other ends of the prereqs on it, joined.
+	groups    []*Group   // Those that it is in, and that have dependents.
 }
 
 // linkArgument is a requisite argument. All of a state's names share it, but for those that replace it.
 type linkArgument struct {
 	value.Entry
 	writers []*Chunk // Of an _in form, by Index.
+}
+
+// EachRequisite iterates over the requisites one by one, each with the reference and the place that it has from its writer.
+func (c *Chunk) EachRequisite(yield func(Requisite) bool) {
+	for _, r := range c.Requisites {
+		if r.parts == nil && !yield(r) {
+			return
+		}
+		for _, part := range r.parts {
+			if !yield(part) {
+				return
+			}
+		}
+	}
 }
 
 // Required iterates over the states that this one requires or watches.
@@ -232,7 +247,7 @@ func (c *Chunk) Value() *value.Map {
 		low.Put(l.Entry)
 	}
 	resolved := &value.Map{}
-	for _, r := range c.Requisites {
+	for r := range c.EachRequisite {
 		list, ok := resolved.At(r.Kind.String()).(*value.List)
 		if !ok {
 			list = &value.List{}

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -151,6 +152,64 @@ early:
 	if got := ids(p.Sequence[:3]); p.Problems.Err() != nil || !slices.Equal(got, []string{"early", "early", "late"}) {
 		t.Errorf("the run starts with %v: %v", got, p.Problems.Err())
 	}
+}
+
+func TestManyStatesOnEachSideShareOneRequisite(t *testing.T) {
+	p := link(t, map[string]string{"big.sls": "{% for i in range(50) %}\nx{{ i }}: test.nop\n{% endfor %}", "main.sls": `
+include: [big]
+{% for i in range(50) %}
+w{{ i }}: {test.nop: [require_in: [sls: big, x0], watch_in: [test: 'x*'], prereq: [asked]]}
+{% endfor %}
+asked: test.nop`})
+	for _, c := range p.Chunks[1:50] {
+		if len(c.Requisites) != 2 || c.Requisites[0].Targets != p.Chunks[1].Requisites[0].Targets || len(slices.Collect(c.Required)) != 100 {
+			t.Fatalf("%s has %d requisites, want two that are shared", c.ID, len(c.Requisites))
+		}
+	}
+	if asked := p.Chunks[100]; len(asked.Requisites) != 1 || len(slices.Collect(asked.EachRequisite)) != 50 {
+		t.Errorf("the target of the prereqs has %d requisites, want one of 50 parts", len(asked.Requisites))
+	}
+}
+
+func TestSharedRequisitesKeepTheOrderInWhichTheyAreWritten(t *testing.T) {
+	scope := calltest.New(t, nil)
+	meanings := map[string][]string{"s*": {"s0", "s1", "s2", "s3", "s4", "s5"}, "s[012]": {"s0", "s1", "s2"}, "s[23]": {"s2", "s3"}, "s2": {"s2"}}
+	rapid.Check(t, func(t *rapid.T) {
+		var sls string
+		required, dependents := map[string][]string{}, map[string][]string{}
+		for _, id := range rapid.Permutation(strings.Fields("s0 s1 s2 s3 s4 s5 w0 w1 w2 w3")).Draw(t, "ids") {
+			patterns := rapid.SliceOfN(rapid.SampledFrom(slices.Sorted(maps.Keys(meanings))), 0, 2).Draw(t, "patterns")
+			sls += fmt.Sprintf("%s: {test.nop: [require_in: %s]}\n", id, value.Repr(value.ListOf(patterns)))
+			for _, pattern := range patterns {
+				for _, target := range meanings[pattern] {
+					if target != id || pattern == id {
+						required[target], dependents[id] = append(required[target], id), append(dependents[id], target)
+					}
+				}
+			}
+		}
+		rendered, err := saltyaml.Load(sls, &diag.File{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, c := range LoadValue(t.Context(), scope, &File{}, rendered).Link().Chunks {
+			var joined, each, depending []string
+			for ref := range c.Required {
+				joined = append(joined, ref.ID)
+			}
+			for r := range c.EachRequisite {
+				each = append(each, r.Pattern)
+			}
+			for ref := range c.Dependents {
+				depending = append(depending, ref.ID)
+			}
+			slices.Sort(depending)
+			slices.Sort(dependents[c.ID])
+			if !slices.Equal(joined, required[c.ID]) || !slices.Equal(each, joined) || !slices.Equal(depending, dependents[c.ID]) {
+				t.Fatalf("%s requires %v or %v, want %v; its dependents are %v, want %v", c.ID, joined, each, required[c.ID], depending, dependents[c.ID])
+			}
+		}
+	})
 }
 
 func BenchmarkLink(b *testing.B) {

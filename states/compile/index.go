@@ -21,9 +21,31 @@ type Group struct {
 
 func newGroup(chunks ...*Chunk) *Group { return &Group{Chunks: chunks} }
 
+// search needs a group that is in order of Index, as all are but those of joined requisites.
+func (g *Group) search(c *Chunk) (at int, found bool) {
+	return slices.BinarySearchFunc(g.Chunks, c.Index, func(member *Chunk, index int) int { return cmp.Compare(member.Index, index) })
+}
+
+func (g *Group) has(c *Chunk) bool {
+	_, found := g.search(c)
+	return found
+}
+
+// addDependents does not copy the first list that it is given, which many groups may share.
+func (g *Group) addDependents(refs ...*states.Ref) {
+	if g.dependents != nil {
+		g.dependents = append(g.dependents, refs...)
+		return
+	}
+	g.dependents = slices.Clip(refs)
+	for _, c := range g.Chunks {
+		c.groups = append(c.groups, g)
+	}
+}
+
 // except is the group itself if c is not in it.
 func (g *Group) except(c *Chunk) *Group {
-	i, found := slices.BinarySearchFunc(g.Chunks, c.Index, func(member *Chunk, index int) int { return cmp.Compare(member.Index, index) })
+	i, found := g.search(c)
 	if !found {
 		return g
 	}

@@ -15,6 +15,18 @@ type Requisite struct {
 	Kind states.RequisiteKind
 	Reference
 	Targets *Group
+
+	parts []Requisite // If it stands for several of its kind. Its Targets are then theirs, in turn.
+}
+
+// join adds a part. Copies that were made of r stay as they were.
+func (r *Requisite) join(part Requisite) {
+	r.parts, r.Targets = append(r.parts, part), newGroup(append(r.Targets.Chunks, part.Targets.Chunks...)...)
+}
+
+// makesDependent is true of a require or watch that gives its targets' own id or name.
+func (r *Requisite) makesDependent() bool {
+	return r.Kind <= states.WatchAny && r.Module != "sls" && !glob.IsPattern(r.Pattern)
 }
 
 // Program is a run's states, ready for the engine.
@@ -45,13 +57,18 @@ func (h *High) Link() *Program {
 	}
 	p := &Program{Chunks: chunksOf(kept), Problems: slices.Concat(h.Problems, set.problems)}
 	l := linker{Program: p, index: newIndex(p.Chunks, h.Files), excluded: newIndex(chunksOf(excluded), nil)}
+	l.inward = inwardLinker{map[bundleKey]*bundle{}, map[sharer]*bundle{}}
 	for _, c := range p.Chunks {
 		l.link(c, false)
 	}
 	for _, c := range p.Chunks {
 		l.link(c, true)
 	}
+	l.inward.finish()
 	for _, c := range p.Chunks {
+		if c.askers != nil {
+			c.Requisites = append(c.Requisites, *c.askers)
+		}
 		slices.SortStableFunc(c.Requisites, func(a, b Requisite) int { return cmp.Compare(a.Kind, b.Kind) })
 	}
 	var cycles diag.List
@@ -77,6 +94,7 @@ func (p *Program) Only(id string) error {
 type linker struct {
 	*Program
 	index, excluded *index
+	inward          inwardLinker
 	advised         int
 }
 
@@ -101,29 +119,10 @@ func (l *linker) link(c *Chunk, inward bool) {
 			case targets == nil:
 				l.missing(c, e.Entry, r, inward)
 			case !inward:
-				attach(c, Requisite{kind, r, without(targets, c, r)})
+				attach(c, Requisite{Kind: kind, Reference: r, Targets: without(targets, c, r)})
 			case c == e.writers[0]:
-				linkInward(e.writers, kind, r, targets)
+				l.inward.link(e.writers, kind, r, targets)
 			}
-		}
-	}
-}
-
-// linkInward prefers the state with the very id to others that have it as their name, as Salt does.
-// The targets share one group of the writers, so that names on both sides cost their sum and not their product.
-func linkInward(writers []*Chunk, kind states.RequisiteKind, r Reference, targets *Group) {
-	byID := slices.ContainsFunc(targets.Chunks, func(target *Chunk) bool { return target.ID == r.Pattern })
-	all, back := newGroup(writers...), Reference{writers[0].Module, writers[0].ID, r.Origin}
-	for _, target := range targets.Chunks {
-		if byID && r.Module != "sls" && target.ID != r.Pattern {
-			continue
-		}
-		group := all
-		if !meansItself(targets, r) {
-			group = all.except(target)
-		}
-		if len(group.Chunks) > 0 {
-			attach(target, Requisite{kind, back, group})
 		}
 	}
 }
@@ -131,18 +130,16 @@ func linkInward(writers []*Chunk, kind states.RequisiteKind, r Reference, target
 func attach(c *Chunk, r Requisite) {
 	c.Requisites = append(c.Requisites, r)
 	if r.Kind == states.Prereq {
-		back := Requisite{states.Prerequired, Reference{c.Module, c.ID, r.Origin}, newGroup(c)}
+		back := Requisite{Kind: states.Prerequired, Reference: Reference{c.Module, c.ID, r.Origin}, Targets: newGroup(c)}
 		for _, target := range r.Targets.Chunks {
-			target.Requisites = append(target.Requisites, back)
+			if target.askers == nil {
+				target.askers = &Requisite{Kind: back.Kind, Targets: newGroup()}
+			}
+			target.askers.join(back)
 		}
 	}
-	if r.Kind <= states.WatchAny && r.Module != "sls" && !glob.IsPattern(r.Pattern) {
-		if r.Targets.dependents == nil {
-			for _, target := range r.Targets.Chunks {
-				target.groups = append(target.groups, r.Targets)
-			}
-		}
-		r.Targets.dependents = append(r.Targets.dependents, &c.Ref)
+	if r.makesDependent() {
+		r.Targets.addDependents(&c.Ref)
 	}
 }
 

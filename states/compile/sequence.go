@@ -39,36 +39,44 @@ func (s *sequencer) place(c *Chunk) {
 		return
 	}
 	s.placed[c] = false
-	s.placeNeeds(c, nil)
+	s.placeNeeds(c, c.Requisites, nil)
 	s.placed[c], s.order = true, append(s.order, c)
 }
 
 // placeNeeds places what c needs. A state with a prereq runs before its target, but after
 // what the target needs, so that the target's dry run sees the host as its real run will.
 // askers are the states that wait for that dry run.
-func (s *sequencer) placeNeeds(c *Chunk, askers []*Chunk) {
-	for i := range c.Requisites {
-		r := &c.Requisites[i]
+func (s *sequencer) placeNeeds(c *Chunk, requisites []Requisite, askers []*Chunk) {
+	for i := range requisites {
+		r := &requisites[i]
 		if r.Kind == states.Listen || r.Kind == states.Prerequired && askers != nil || r.Kind != states.Prereq && s.done[r.Targets] {
 			continue
 		}
-		s.path = append(s.path, edge{c, r})
-		for _, target := range r.Targets.Chunks {
-			switch isAsker := slices.Contains(askers, target); {
-			case r.Kind != states.Prereq && !isAsker:
-				s.place(target)
-			case r.Kind != states.Prereq:
-			case isAsker || target == c:
-				s.reportCycle(target)
-			default:
-				s.placeNeeds(target, append(slices.Clip(askers), c))
-			}
+		if r.parts != nil {
+			s.placeNeeds(c, r.parts, askers)
+		} else {
+			s.follow(edge{c, r}, askers)
 		}
-		s.path = s.path[:len(s.path)-1]
 		if r.Kind != states.Prereq && askers == nil {
 			s.done[r.Targets] = true
 		}
 	}
+}
+
+func (s *sequencer) follow(e edge, askers []*Chunk) {
+	s.path = append(s.path, e)
+	for _, target := range e.Targets.Chunks {
+		switch isAsker := slices.Contains(askers, target); {
+		case e.Kind != states.Prereq && !isAsker:
+			s.place(target)
+		case e.Kind != states.Prereq:
+		case isAsker || target == e.from:
+			s.reportCycle(target)
+		default:
+			s.placeNeeds(target, target.Requisites, append(slices.Clip(askers), e.from))
+		}
+	}
+	s.path = s.path[:len(s.path)-1]
 }
 
 // One tangle can hold very many cycles, and mending the first few mends most.

@@ -59,7 +59,7 @@ func Arguments(c *compile.Chunk) *value.Map {
 		all.Set("name", c.Name)
 	}
 	all.Update(c.Args)
-	for _, r := range c.Requisites {
+	for r := range c.EachRequisite {
 		if r.Kind == states.Prerequired {
 			continue
 		}

@@ -119,7 +119,7 @@ func (s story) place(c *compile.Chunk) []string {
 		lines = append(lines, fmt.Sprintf("It is brought forward for %s.", s.name(due)))
 	}
 	var own, others []string
-	for _, r := range c.Requisites {
+	for r := range c.EachRequisite {
 		for _, target := range r.Targets.Chunks {
 			if r.Kind != states.Prerequired {
 				own = append(own, fmt.Sprintf("  %s %s: %s at %s", relation(r.Kind, "after", "before", "listens to"), s.name(target), r.Kind, r.Origin.Pos()))
@@ -128,7 +128,7 @@ func (s story) place(c *compile.Chunk) []string {
 	}
 	holds := map[*compile.Group]bool{}
 	for _, other := range sequence {
-		for _, r := range other.Requisites {
+		for r := range other.EachRequisite {
 			if _, seen := holds[r.Targets]; !seen {
 				holds[r.Targets] = slices.Contains(r.Targets.Chunks, c)
 			}
