@@ -34,6 +34,8 @@ type run struct {
 	byIndex   []*Result // Nil for a chunk that has not begun.
 	results   []*Result
 	summaries map[*compile.Group]summary
+	// doubted holds the targets of the prereqs of states that have failed, or run in parallel and still may.
+	doubted   map[*compile.Chunk]bool
 	parallel  sync.WaitGroup
 	reporting sync.Mutex
 	// unforeseen is set once a dry run has passed a step whose effect it cannot know.
@@ -46,13 +48,14 @@ func Run(ctx context.Context, s *call.Scope, h host.Writer, program *compile.Pro
 	h = h.WithNewForecast()
 	r := &run{
 		Options: options, scope: s.WithHost(h), host: h,
-		byIndex: make([]*Result, len(program.Chunks)), summaries: map[*compile.Group]summary{},
+		byIndex: make([]*Result, len(program.Chunks)), summaries: map[*compile.Group]summary{}, doubted: map[*compile.Chunk]bool{},
 	}
 	defer r.parallel.Wait()
 	for _, c := range program.Sequence {
 		if ctx.Err() != nil || !r.visit(ctx, c) {
 			return r.results
 		}
+		r.noteDoubt(c)
 	}
 	for _, c := range program.Chunks {
 		if ctx.Err() != nil || !r.listen(ctx, c) {

@@ -53,6 +53,16 @@ blocked: {test.nop: [require: [read]]}
 check: {cmd.run: [name: grep hi @WORK@/got, onfail: [read], require: [write]]}`), "pipe+ write+ read! blocked! check+")
 }
 
+func TestOneFailureAmongThePrereqsOnAStateStopsTheLaterOnes(t *testing.T) {
+	for _, parallel := range []string{"False", "True"} {
+		expect(t, newHost(t, nil).Apply(`
+target: test.succeed_with_changes
+a: {test.succeed_with_changes: [prereq: [target]]}
+b: {test.fail_without_changes: [prereq: [target], parallel: `+parallel+`]}
+c: {test.succeed_with_changes: [prereq: [target]]}`), "a+ b! c! target!")
+	}
+}
+
 func TestADryRunForgivesOnlyWhatAnEarlierStateCouldProvide(t *testing.T) {
 	const needy = "f: {file.managed: [name: @WORK@/d/f, contents: x]}\n"
 	h := newHost(t, nil)

@@ -80,6 +80,21 @@ func (r *run) preview(ctx context.Context, group *compile.Group) (s summary) {
 	return s
 }
 
+// noteDoubt follows a state's turn. Only its failure matters to the targets of its prereqs, which
+// so need not look through all who have asked each time that they are tried.
+func (r *run) noteDoubt(c *compile.Chunk) {
+	if result := r.byIndex[c.Index]; result.done == nil && result.Status != Failed {
+		return
+	}
+	for _, requisite := range c.Requisites {
+		if requisite.Kind == states.Prereq {
+			for _, target := range requisite.Targets.Chunks {
+				r.doubted[target] = true
+			}
+		}
+	}
+}
+
 // verdict is what a state's requisites decide.
 type verdict struct {
 	instead *Outcome      // If set, the state does not run.
@@ -93,9 +108,10 @@ func (r *run) judge(ctx context.Context, c *compile.Chunk) verdict {
 	var of [states.Listen]summary
 	var has [states.Listen]bool
 	for _, requisite := range c.Requisites {
-		switch requisite.Kind {
-		case states.Listen:
+		if requisite.Kind == states.Listen || requisite.Kind == states.Prerequired && !r.doubted[c] {
 			continue
+		}
+		switch requisite.Kind {
 		case states.Prereq:
 			of[requisite.Kind].add(r.preview(ctx, requisite.Targets))
 		case states.Watch, states.WatchAny:
