@@ -12,12 +12,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"unicode"
 
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/host/argv"
 	"github.com/natron-cm/natron/internal/host/conf"
 	"github.com/natron-cm/natron/internal/host/files"
+	"github.com/natron-cm/natron/internal/memo"
 	"github.com/natron-cm/natron/internal/value"
 )
 
@@ -165,6 +168,42 @@ func (k *Known) find(server Server, terms ...string) (keys []HostKey) {
 	return keys
 }
 
+// hashedLines are the lines of a text that may have a hashed name.
+type hashedLines struct {
+	split sync.Once
+	lines []string
+	last  atomic.Int64 // Where a search last ended well. It decides only where the next one starts.
+}
+
+// hasPinned reports whether the file as it was read has a key of the server's that the pin allows.
+// Each hash has its own salt, so no index can find a name. But states mostly come in the order
+// in which they added their lines, so the search goes round the file from the last line found.
+func (k *Known) hasPinned(server Server, p Pin) bool {
+	allowed := func(line string) bool {
+		key, ok := server.keyOn(line)
+		if !ok {
+			return false
+		}
+		matching, _ := p.matching([]HostKey{key})
+		return len(matching) > 0
+	}
+	hashed := memo.Of[hashedLines](&k.found.Derived)
+	hashed.split.Do(func() {
+		hashed.lines = slices.DeleteFunc(linesOf(k.found.Text), func(line string) bool { return !strings.Contains(line, hashedMark) })
+	})
+	if slices.ContainsFunc(k.having(server.String()), func(line string) bool { return !strings.Contains(line, hashedMark) && allowed(line) }) {
+		return true
+	}
+	start := int(hashed.last.Load())
+	for i := range hashed.lines {
+		if at := (start + i) % len(hashed.lines); allowed(hashed.lines[at]) {
+			hashed.last.Store(int64(at))
+			return true
+		}
+	}
+	return false
+}
+
 // Remove forgets the server's keys of a type, or with none given all of them.
 // Other hosts that share a line keep the key.
 func (k *Known) Remove(server Server, keyType string) {
@@ -265,6 +304,8 @@ func (k *Known) Set(ctx context.Context, h host.Reader, server Server, p Pin) (*
 		if known, err := p.matching(k.find(server, key.Data)); err != nil || len(known) > 0 {
 			return nil, err
 		}
+	} else if k.edited == nil && k.hasPinned(server, p) {
+		return nil, nil
 	}
 	before := k.Find(server)
 	if known, err := p.matching(before); err != nil || len(known) > 0 {
