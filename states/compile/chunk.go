@@ -183,7 +183,9 @@ func (c *Chunk) override(arguments value.Value, origin *value.Origin) {
 			c.NameEntry = e
 			continue
 		}
-		c.links = slices.DeleteFunc(slices.Clone(c.links), func(l *linkArgument) bool { return l.Key == e.Key })
+		// In Salt a state's _in forms bind its id, and so hold for every name.
+		_, inward, _ := states.ParseRequisite(value.Str(e.Key))
+		c.links = slices.DeleteFunc(slices.Clone(c.links), func(l *linkArgument) bool { return l.Key == e.Key && !inward })
 		c.setArgument(e)
 	}
 }

@@ -140,7 +140,7 @@ early:
     - names: [a, b: [comment: own], c: [require_in: [other]]]
     - require_in: [late]`})
 	for _, c := range p.Chunks[:101] {
-		want := map[string]string{"late": "a b", "other": "c"}[c.ID]
+		want := map[string]string{"late": "a b c", "other": "c"}[c.ID]
 		var got []string
 		for ref := range c.Required {
 			got = append(got, ref.Name)
@@ -149,7 +149,7 @@ early:
 			t.Fatalf("%s requires %v through %d links, want %s through one that is shared", c.Name, got, len(c.Requisites), want)
 		}
 	}
-	if got := ids(p.Sequence[:3]); p.Problems.Err() != nil || !slices.Equal(got, []string{"early", "early", "late"}) {
+	if got := ids(p.Sequence[:4]); p.Problems.Err() != nil || !slices.Equal(got, []string{"early", "early", "early", "late"}) {
 		t.Errorf("the run starts with %v: %v", got, p.Problems.Err())
 	}
 }
