@@ -39,7 +39,8 @@ type Env struct {
 	Changed  []*Ref         // The watched states that changed.
 	// Dependents are the states that require or watch this one by its own id or name.
 	Dependents iter.Seq[*Ref]
-	Run        *memo.Store // For what a family of states keeps as long as the run lasts.
+	All        iter.Seq[*Ref] // The run's states, in order. Only the engine sets it.
+	Run        *memo.Store    // For what a family of states keeps as long as the run lasts.
 }
 
 // Ref identifies a state of the run.

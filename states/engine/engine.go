@@ -31,6 +31,7 @@ type run struct {
 	scope     *call.Scope
 	host      host.Writer
 	shared    memo.Store
+	sequence  []*compile.Chunk
 	byIndex   []*Result // Nil for a chunk that has not begun.
 	results   []*Result
 	summaries map[*compile.Group]summary
@@ -47,7 +48,7 @@ type run struct {
 func Run(ctx context.Context, s *call.Scope, h host.Writer, program *compile.Program, options Options) []*Result {
 	h = h.WithNewForecast()
 	r := &run{
-		Options: options, scope: s.WithHost(h), host: h,
+		Options: options, scope: s.WithHost(h), host: h, sequence: program.Sequence,
 		byIndex: make([]*Result, len(program.Chunks)), summaries: map[*compile.Group]summary{}, doubted: map[*compile.Chunk]bool{},
 	}
 	defer r.parallel.Wait()
@@ -97,6 +98,14 @@ func (r *run) listen(ctx context.Context, c *compile.Chunk) bool {
 	listener := c.Ref
 	listener.ID, listener.Function = "listener_"+c.ID, "mod_watch"
 	return r.carryOut(ctx, &task{chunk: c, changed: changed, listening: true}, r.begin(listener))
+}
+
+func (r *run) all(yield func(*states.Ref) bool) {
+	for _, c := range r.sequence {
+		if !yield(&c.Ref) {
+			return
+		}
+	}
 }
 
 func (r *run) begin(ref states.Ref) *Result {

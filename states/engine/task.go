@@ -166,7 +166,7 @@ func (r *run) work(ctx context.Context, t *task) *Outcome {
 
 func (r *run) plan(ctx context.Context, t *task) (states.Plan, error) {
 	c := t.chunk
-	env := states.Env{Scope: t.scope, Self: &c.Ref, Required: c.Required, Changed: t.changed, Dependents: c.Dependents, Run: &r.shared}
+	env := states.Env{Scope: t.scope, Self: &c.Ref, Required: c.Required, Changed: t.changed, Dependents: c.Dependents, All: r.all, Run: &r.shared}
 	reactor, reacts := t.State.(states.Reactor)
 	if t.listening {
 		if !reacts {

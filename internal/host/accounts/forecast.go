@@ -16,6 +16,8 @@ type forecast[E entry] struct {
 	// These two say where to look. They keep what has since been undone.
 	ids    holders
 	joined map[string][]string // Groups, by the name of a user who was added.
+
+	ahead *lookahead // Nil unless a dry run has called Expect.
 }
 
 type foreseen[E entry] struct {

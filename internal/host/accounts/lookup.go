@@ -145,13 +145,14 @@ func (d database[E]) getent(ctx context.Context, h host.Reader, key string) (*ta
 	if t, ok := known.byKey[key]; ok {
 		return t, nil
 	}
-	const noSuchKey = 2
-	spec := command.Tool("getent", d.name)
-	if key != "" {
-		spec.Argv = append(spec.Argv, key)
+	if d.ruledOut(ctx, h, key) {
+		return &table[E]{}, nil
 	}
-	h.Defaults = host.Defaults{} // Running as a user would need this very lookup.
-	result, err := h.Query(ctx, spec)
+	var keys []string
+	if key != "" {
+		keys = []string{key}
+	}
+	result, err := d.ask(ctx, h, keys...)
 	if err == nil && result.Code != noSuchKey {
 		err = result.Err()
 	}
@@ -160,4 +161,13 @@ func (d database[E]) getent(ctx context.Context, h host.Reader, key string) (*ta
 	}
 	known.byKey[key] = parseTable(result.Stdout, d.parse)
 	return known.byKey[key], nil
+}
+
+const noSuchKey = 2 // An exit code of getent's.
+
+func (d database[E]) ask(ctx context.Context, h host.Reader, keys ...string) (command.Result, error) {
+	spec := command.Tool("getent", d.name)
+	spec.Argv = append(spec.Argv, keys...)
+	h.Defaults = host.Defaults{} // Running as a user would need this very lookup.
+	return h.Query(ctx, spec)
 }

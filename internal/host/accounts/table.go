@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -92,6 +93,15 @@ func (t *table[E]) numbered(id int) (e E, found bool) {
 		return t.entries[i], true
 	}
 	return e, false
+}
+
+// has takes a name or an id, as getent does.
+func (t *table[E]) has(key string) bool {
+	_, found := t.named(key)
+	if id, err := strconv.Atoi(key); err == nil {
+		_, found = t.numbered(id)
+	}
+	return found
 }
 
 // loaded is a table and the version of the file that it came from.

@@ -57,7 +57,7 @@ func (s Present) Plan(ctx context.Context, env states.Env) (states.Plan, error) 
 	if found {
 		plan, err = s.update(ctx, env.Host, group)
 	} else {
-		plan, err = s.create(ctx, env.Host)
+		plan, err = s.create(ctx, env)
 	}
 	if len(missing) > 0 {
 		plan.Failure = host.Absentf("these users do not exist, so they cannot join group %s: %s", s.Name, strings.Join(missing, ", "))
@@ -76,11 +76,11 @@ func missingUsers(ctx context.Context, h host.Reader, names []string) (missing [
 	return missing, nil
 }
 
-func (s Present) create(ctx context.Context, h host.Reader) (states.Plan, error) {
+func (s Present) create(ctx context.Context, env states.Env) (states.Plan, error) {
 	plan := states.Plan{Comment: "New group " + s.Name + " created", Pending: "Group " + s.Name + " set to be added"}
 	changes := append([]accounts.Change{accounts.AddGroup{Name: s.Name, GID: s.GID, System: s.System, NonUnique: s.NonUnique}},
 		accounts.MemberChanges(s.Name, nil, slices.Concat(s.Members, s.AddUsers))...)
-	effect, err := accounts.Predict(ctx, h, changes...)
+	effect, err := accounts.Predict(ctx, env.Host, changes...)
 	if err != nil {
 		return plan, err
 	}
@@ -90,6 +90,7 @@ func (s Present) create(ctx context.Context, h host.Reader) (states.Plan, error)
 		info, err := accounts.GroupInfo(ctx, w.Reader, s.Name)
 		return states.Outcome{Changes: info}, errors.Join(failure, err)
 	}).Foresee = effect.Foresee
+	ExpectMore(env, plan.Steps[0])
 	return plan, err
 }
 

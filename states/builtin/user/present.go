@@ -19,6 +19,7 @@ import (
 	"github.com/natron-cm/natron/internal/host/windows/win32"
 	"github.com/natron-cm/natron/internal/value"
 	"github.com/natron-cm/natron/states"
+	"github.com/natron-cm/natron/states/builtin/group"
 )
 
 // Types lists the package's state types.
@@ -71,7 +72,7 @@ func (s Present) Plan(ctx context.Context, env states.Env) (states.Plan, error) 
 	case err != nil:
 		return states.Plan{}, err
 	case !found:
-		return s.create(ctx, env.Host, groups)
+		return s.create(ctx, env, groups)
 	}
 	return s.update(ctx, env.Host, u, groups)
 }
@@ -124,7 +125,8 @@ func (s Present) profile(current accounts.Profile) (_ accounts.Profile, err erro
 	return current, err
 }
 
-func (s Present) create(ctx context.Context, h host.Reader, groups []accounts.Group) (states.Plan, error) {
+func (s Present) create(ctx context.Context, env states.Env, groups []accounts.Group) (states.Plan, error) {
+	h := env.Host
 	plan := states.Plan{Comment: "New user " + s.Name + " created", Pending: "User " + s.Name + " set to be added"}
 	profile, profileErr := s.profile(accounts.Profile{})
 	primary, err := s.primaryGroup(ctx, h, slices.Contains(s.Groups, s.Name))
@@ -159,6 +161,7 @@ func (s Present) create(ctx context.Context, h host.Reader, groups []accounts.Gr
 	if u, _, _ := accounts.LookupUser(ctx, added.Reader, s.Name); s.CreateHome {
 		foreseeAlso(plan.Steps[0], makeHome(u))
 	}
+	group.ExpectMore(env, plan.Steps[0])
 	return plan, nil
 }
 
