@@ -194,7 +194,7 @@ func (c *compiler) topTable(ctx context.Context) *top.Table {
 	large := func() bool {
 		return slices.ContainsFunc(c.Trees.Names(), func(environment string) bool {
 			t, err := c.Trees.Tree(ctx, environment)
-			return err == nil && isLarge(ctx, t, top.FileName(c.scope.Config.StateTop))()
+			return err == nil && isLarge(ctx, t, tree.TopName(c.scope.Config.StateTop))()
 		})
 	}
 	table, err := c.cachedFile(ctx, "top\x00"+c.Pillarenv, large, func(r *recorder) (value.Value, error) {

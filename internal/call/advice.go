@@ -76,7 +76,7 @@ func (s *Scope) WhyNoPillar(ctx context.Context) string {
 	case !s.noPillar.Load():
 		return ""
 	}
-	top := strings.TrimPrefix(cmp.Or(s.Config.StateTop, "top.sls"), "salt://")
+	top := tree.TopName(cmp.Or(s.Config.StateTop, "top.sls"))
 	if s.Config.FileClient != "local" || s.Offline != nil || s.Fleet != nil { // The pillar roots are not at hand.
 		return empty + "the pillar roots have no top file, or no entry in it gives this host any data"
 	}

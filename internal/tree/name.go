@@ -46,3 +46,8 @@ type absent string
 
 func (a absent) Error() string { return string(a) }
 func (absent) Unwrap() error   { return fs.ErrNotExist }
+
+// TopName gives a top file's name in its tree, from the way that a setting or an argument writes it.
+func TopName(written string) string {
+	return strings.TrimLeft(strings.TrimPrefix(written, "salt://"), "/")
+}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/diag"
@@ -52,7 +51,7 @@ type loader struct {
 // Its error is a diag.List, and comes with the rules that could be read.
 func Load(ctx context.Context, s *call.Scope, request Request) ([]Rule, error) {
 	l := loader{Request: request, scope: s, read: map[[2]string]bool{}}
-	name := FileName(cmp.Or(l.File, s.Config.StateTop))
+	name := tree.TopName(cmp.Or(l.File, s.Config.StateTop))
 	environments := l.environments()
 	for _, environment := range environments {
 		t, err := l.Trees.Tree(ctx, environment)
@@ -69,11 +68,6 @@ func Load(ctx context.Context, s *call.Scope, request Request) ([]Rule, error) {
 		l.load(ctx, render.File{Tree: t, Saltenv: environment, Name: name})
 	}
 	return l.merge(environments), l.problems.Err()
-}
-
-// FileName gives a top file's name in its tree, from the way that a setting or an argument writes it.
-func FileName(written string) string {
-	return strings.TrimLeft(strings.TrimPrefix(written, "salt://"), "/")
 }
 
 // environments lists those whose top files are read.
