@@ -8,6 +8,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -46,6 +47,7 @@ type Peer struct {
 	name    string
 	backend journal.Backend
 	js      nats.JetStreamContext
+	closed  string // The name of its last Term, once that is over.
 }
 
 // New makes the Peer of the master with a name.
@@ -97,10 +99,10 @@ func (p *Peer) latest(ctx context.Context, patience time.Duration) (c claim, pos
 func (p *Peer) Await(ctx context.Context, trouble func(error)) (*Term, error) {
 	// A dead leader's last claim may be unreadable until JetStream has a new leader too. To have
 	// overheard it lets the two waits run together.
-	var overheard atomic.Pointer[sighting]
+	var overheard sightings
 	listener, err := p.backend.Conn.Subscribe(leaseStream, func(m *nats.Msg) {
 		if c, err := wire.Unmarshal[claim](m.Data); err == nil && c.Member != p.name {
-			overheard.Store(&sighting{c, time.Now()})
+			overheard.add(c)
 		}
 	})
 	if err != nil {
@@ -109,31 +111,25 @@ func (p *Peer) Await(ctx context.Context, trouble func(error)) (*Term, error) {
 	defer listener.Unsubscribe() //nolint:errcheck // It fails only on a closed connection.
 	t := &Term{peer: p, pacer: newPacer(), claim: claim{Version: formatVersion, Term: rand.Text(), Member: p.name}}
 	for seen := (sighting{}); clock.Sleep(ctx, lookInterval) == nil; {
-		heard := overheard.Load()
-		if heard != nil && heard.claim.Term != "" && heard.claim.Term == seen.claim.Term && time.Since(heard.at) < 2*renewInterval {
+		if heard := overheard.newest(); heard.claim.Term != "" && heard.claim.Term == seen.claim.Term && time.Since(heard.at) < 2*renewInterval {
 			continue // All is well, and JetStream need not be asked.
 		}
 		current, position, err := p.latest(ctx, askTimeout)
 		if trouble(err); err != nil {
 			continue
 		}
-		if heard != nil && heard.claim == current {
-			seen = *heard
+		if heard, ok := overheard.find(current); ok {
+			seen = heard
 		} else if current != seen.claim {
 			seen = sighting{current, time.Now()}
 		}
-		free := current.Term == "" || current.Term == t.claim.Term || time.Since(seen.at) > leaseLife
+		free := slices.Contains([]string{"", t.claim.Term, p.closed}, current.Term) || time.Since(seen.at) > leaseLife
 		if t.position = position; free && t.renew(ctx, t.claim.Term, askTimeout) == nil {
 			t.begin(ctx)
 			return t, nil
 		}
 	}
 	return nil, ctx.Err()
-}
-
-type sighting struct {
-	claim claim
-	at    time.Time
 }
 
 // Term is one master's turn to lead. It implements journal.Term, and must be closed.
@@ -242,6 +238,7 @@ func (t *Term) Paced(certificate func() *tls.Certificate) func() *tls.Certificat
 func (t *Term) Close() {
 	t.cancel(errClosed)
 	t.workers.Wait()
+	t.peer.closed = t.claim.Term
 	if ctx := context.WithoutCancel(t.ctx); time.Now().Before(*t.until.Load()) {
 		t.catchUp(ctx, askTimeout)
 		_ = t.renew(ctx, "", askTimeout) // If this fails, the lease runs out.

@@ -58,6 +58,40 @@ func TestALeaderThatFallsSilentHasStoppedBeforeTheNextBegins(t *testing.T) {
 	must(t, context.Cause(second.Context()))
 }
 
+func TestALeaderNeedNotWaitOutItsOwnLapsedLease(t *testing.T) {
+	a, _ := founded(t)
+	first := await(t, a)
+	first.Resign(ErrLapsed)
+	first.workers.Wait()
+	first.until.Store(new(time.Now().Add(-time.Second))) // So it does not let go.
+	first.Close()
+	looks := 0
+	second, err := a.Await(t.Context(), func(err error) {
+		if err == nil {
+			looks++
+		}
+	})
+	must(t, err)
+	if second.Close(); looks > 3 { // A claim that is slow to be stored takes another.
+		t.Errorf("it looked %d times", looks)
+	}
+}
+
+func TestAClaimKeepsItsTimeWhileLaterOnesAreHeard(t *testing.T) {
+	var heard sightings
+	heard.add(claim{Serial: 1})
+	stored := heard.newest()
+	for serial := range uint64(keptSightings) {
+		if found, ok := heard.find(stored.claim); !ok || found != stored {
+			t.Fatalf("after %d more, it is %+v", serial, found)
+		}
+		heard.add(claim{Serial: serial + 2})
+	}
+	if _, ok := heard.find(stored.claim); ok {
+		t.Error("it is kept for ever")
+	}
+}
+
 // door reports what is done to it.
 type door chan string
 
