@@ -58,6 +58,7 @@ func (m *master) routes() []transport.Route {
 		transport.Allow(minion, wire.SayAlive, acknowledging(m.jobs.Alive)),
 		transport.Allow(minion, wire.Report, acknowledging(m.jobs.Progress)),
 		transport.Allow(minion, wire.Return, m.result),
+		transport.Allow(minion, wire.Glance, m.glance),
 		transport.Allow(minion, wire.SendEvent, m.takeEvent),
 		transport.Allow(minion, wire.GetDuties, m.duties),
 		transport.Allow(minion, wire.ChangeMine, m.changeMine),

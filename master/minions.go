@@ -24,6 +24,11 @@ func (m *master) result(_ context.Context, from transport.Address, result wire.R
 	return wire.Empty{}, m.jobs.Return(from, result)
 }
 
+func (m *master) glance(_ context.Context, from transport.Address, result wire.Result) (wire.Empty, error) {
+	_, err := m.jobs.Take(from, result)
+	return wire.Empty{}, err
+}
+
 func (m *master) confirm(_ context.Context, from transport.Address, job wire.JobRef) (bool, error) {
 	return m.jobs.Wanted(from, job.ID), nil
 }

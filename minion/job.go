@@ -22,6 +22,9 @@ const (
 	// The wait before a result is offered again doubles between these.
 	firstRetry = time.Second
 	lastRetry  = 15 * time.Second
+	// A result that is not kept has at most this size, and this time left before its job expires.
+	glanceBytes  = 16 << 10
+	glanceMargin = 10 * time.Second
 )
 
 // start runs each job in a goroutine of its own, so a long one holds up no other.
@@ -48,11 +51,28 @@ func (d *daemon) start(ctx, admission context.Context, job wire.Job) error {
 		run := restartable(d.cfg, job.ID, false, func() (wire.Call, error) { return job.Call, nil })
 		result, entry := d.run(restart.With(running, run), job)
 		d.ledger.finish(job.ID)
+		if d.isGlance(job, result) {
+			d.ledger.end(job.ID, false) // If the result is lost, the master sends the job again.
+			link.Tell(d.link, wire.Glance, result)
+			return
+		}
 		if d.deliver(ctx, result, entry); run.Suspended() {
 			d.goDown(ctx, job.ID)
 		}
 	})
 	return nil
+}
+
+// repeatable reports whether a job only reads. One that brings trees that its function does not need may be a plugin's.
+func (d *daemon) repeatable(job wire.Job) bool {
+	overridable := len(job.Environments) > 0 && d.functions[job.Call.Function].Needs&call.NeedsFiles == 0
+	return d.functions.Repeatable(job.Call.Function) && !overridable
+}
+
+// isGlance reports whether a job is cheaper to repeat than its result is to acknowledge, and there is still time for that.
+func (d *daemon) isGlance(job wire.Job, result wire.Result) bool {
+	return d.repeatable(job) && result.Instead == 0 && len(result.Answer.Value) <= glanceBytes &&
+		time.Until(time.UnixMilli(job.Expires)) > glanceMargin && d.link.Connected()
 }
 
 var errStopping = errors.New("its daemon is stopping")
@@ -80,7 +100,7 @@ func (d *daemon) admit(ctx context.Context, job wire.Job, draining bool) error {
 func (d *daemon) run(ctx context.Context, job wire.Job) (result wire.Result, entry *spool.Entry) {
 	defer d.busy()()
 	result.Job = job.ID
-	if d.functions[job.Call.Function].Effect == call.Changes {
+	if !d.repeatable(job) {
 		var err error
 		if entry, err = d.spool.Begin(job.ID); err != nil {
 			result.Answer = wire.Failure(fmt.Errorf("the job was not run, as the minion cannot record it: %w", err))

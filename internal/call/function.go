@@ -85,3 +85,9 @@ func NewTable(groups ...[]Function) Table {
 	}
 	return table
 }
+
+// Repeatable reports whether a function is known only to read. A plugin's is not in the table, and may do anything.
+func (t Table) Repeatable(name string) bool {
+	f, known := t[name]
+	return known && f.Effect != Changes
+}

@@ -46,7 +46,7 @@ type Run struct {
 // Apply takes in an entry. To do so twice changes nothing.
 func (s *State) Apply(entry Entry) {
 	if entry.Start != nil && s.Open[entry.ID] == nil {
-		s.Open[entry.ID], s.LastID = &Progress{Job: entry.Start, Standings: map[string]Standing{}}, max(s.LastID, entry.ID)
+		s.Open[entry.ID], s.LastID = &Progress{Job: entry.Start, Standings: make(map[string]Standing, len(entry.Start.Minions))}, max(s.LastID, entry.ID)
 	}
 	p, event := s.Open[entry.ID], entry.Event
 	if p == nil {

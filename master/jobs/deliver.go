@@ -76,19 +76,20 @@ func (j *job) deliver(t *target, address transport.Address) {
 	e.mu.Lock()
 	t.spool = e.spools[t.name]
 	e.mu.Unlock()
-	recorded := make(chan struct{})
+	var recorded chan struct{}
 	if j.inTurns() {
+		recorded = make(chan struct{})
 		j.record(history.Entry{Event: wire.Event{Kind: wire.Dispatched, Minion: t.name}, Spool: t.spool}, func() { close(recorded) })
-	} else {
-		close(recorded)
 	}
 
 	j.mu.Unlock()
 	var err error
 	var release func()
-	select {
-	case <-recorded:
-	case <-e.ctx.Done():
+	if recorded != nil {
+		select {
+		case <-recorded:
+		case <-e.ctx.Done():
+		}
 	}
 	if late {
 		var fresh Supplies

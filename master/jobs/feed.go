@@ -49,7 +49,7 @@ type feed struct {
 func (e *Engine) newFeed(job *history.Job, watcher transport.Principal, patient bool) *feed {
 	f := &feed{
 		id: rand.Int(), job: job.ID, watcher: watcher, patient: patient, //nolint:gosec // Only its watcher can use it.
-		pending: make(map[string]bool, len(job.Minions)), lastAsk: time.Now(),
+		pending: make(map[string]bool, len(job.Minions)), events: make([]wire.Event, 0, len(job.Minions)), lastAsk: time.Now(),
 	}
 	for _, minion := range job.Minions {
 		f.pending[minion] = true

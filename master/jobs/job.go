@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/master/history"
 	"github.com/natron-cm/natron/transport"
 	"github.com/natron-cm/natron/transport/wire"
@@ -76,9 +75,8 @@ func (t *target) hear() {
 }
 
 func newJob(e *Engine, record *history.Job, plain wire.Call) *job {
-	f, known := e.Functions[plain.Function]
 	j := &job{
-		Job: record, engine: e, call: plain, repeatable: known && f.Effect != call.Changes,
+		Job: record, engine: e, call: plain, repeatable: e.Functions.Repeatable(plain.Function),
 		targets: make(map[string]*target, len(record.Minions)), unsettled: len(record.Minions), pace: newPace(record),
 	}
 	var until time.Time

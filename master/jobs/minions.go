@@ -31,18 +31,29 @@ func (j *job) with(minion string, change func(*target)) {
 	}
 }
 
-// Return takes a minion's result, and returns once that is stored. One that no job waits for is dropped.
+// watcherLead lets an operator have the results before the master is busy with telling each minion that they are stored.
+const watcherLead = 3 * time.Millisecond
+
+// Return is Take for a minion that keeps its result until that is stored.
 func (e *Engine) Return(from transport.Address, result wire.Result) error {
+	stored, err := e.Take(from, result)
+	if stored != nil {
+		err = e.await(stored)
+		time.Sleep(watcherLead)
+	}
+	return err
+}
+
+// Take begins to store a minion's result. One that no job waits for is dropped, and has no channel.
+func (e *Engine) Take(from transport.Address, result wire.Result) (stored <-chan struct{}, early error) {
 	j := e.find(result.Job)
 	if j == nil {
-		return nil
+		return nil, nil
 	}
 	event := wire.Event{Kind: wire.Returned, Answer: result.Answer.Bounded()}
 	if slices.Contains([]wire.EventKind{wire.Interrupted, wire.Killed, wire.Offline}, result.Instead) {
 		event.Kind, event.Reason = result.Instead, result.Reason[:min(len(result.Reason), maxReason)]
 	}
-	var stored <-chan struct{}
-	var early error
 	j.with(from.Name, func(t *target) {
 		switch {
 		case t.phase == sent && t.address == transport.Address{}: // To drop it would let the job be sent again.
@@ -58,16 +69,8 @@ func (e *Engine) Return(from transport.Address, result wire.Result) error {
 		}
 		stored = t.stored
 	})
-	if stored == nil {
-		return early
-	}
-	err := e.await(stored)
-	time.Sleep(watcherLead)
-	return err
+	return stored, early
 }
-
-// watcherLead lets an operator have the results before the master is busy with telling each minion that they are stored.
-const watcherLead = 3 * time.Millisecond
 
 const maxReason = 1024
 

@@ -71,6 +71,19 @@ func TestAMinionThatWasOffGetsAQueuedJobOnceAndNeverAnExpiredOne(t *testing.T) {
 	f.wantMarks("b", "kept last")
 }
 
+func TestAReadingJobWhoseResultIsLostIsSentAgain(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, "gather_job_timeout: 600", "a")
+	f.minions["a"].freeze()
+	job := f.submit(compound("a", "test.echo", "again"))
+	f.awaitStatus(job, "{'a': 'running'}")
+	f.master.freeze()
+	f.minions["a"].Signal(syscall.SIGCONT)
+	process.Eventually(t, "it has run", func() bool { return strings.Contains(f.minions["a"].Log(), job) })
+	f.restartMaster()
+	f.watch(job).want(t, "a", "again")
+}
+
 func TestAQueuedJobDoesNotStartOnAHostThatThawsTooLate(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, "", "a")

@@ -106,6 +106,7 @@ func lies(hello wire.Hello, pillar string) []lie {
 			return wire.ProgressReport{Job: job, Steps: []wire.Step{{Key: "forged"}}}
 		}, taken),
 		aboutJobs(wire.Return, func(job string) wire.Result { return wire.Result{Job: job, Answer: forged} }, taken),
+		aboutJobs(wire.Glance, func(job string) wire.Result { return wire.Result{Job: job, Answer: forged} }, taken),
 		aboutJobs(wire.SayAlive, func(job string) wire.Alive { return wire.Alive{Job: job} }, taken),
 		telling(wire.GetDuties, func(*liar) []wire.Empty { return make([]wire.Empty, 1) }, taken),
 		telling(wire.SendEvent, func(*liar) []wire.Sent {

@@ -112,3 +112,21 @@ func TestNewPluginsCountAtOnce(t *testing.T) {
 	f.exec("web1", "saltutil.sync_all")
 	f.exec("web1", "grains.get", "rack", "gone").want(t, "web1", "gone")
 }
+
+func TestAPluginsFunctionIsNotRunAgainByADaemonThatRestarts(t *testing.T) {
+	t.Parallel()
+	needPython(t)
+	for _, module := range []string{"own", "test"} { // The second overrides a function that only reads.
+		f := startFleet(t, "", "a")
+		f.write("srv/_modules/"+module+".py", "import os\ndef echo(text): return os.system(text)")
+		g := f.gate()
+		job := f.submit(compound("a", module+".echo", g.command()))
+		g.awaitEntry()
+		f.minions["a"].Kill()
+		f.minions["a"].start()
+		f.awaitStatus(job, "{'a': 'interrupted'}")
+		if runs := g.entries(); runs != 1 {
+			t.Errorf("%s.echo ran %d times", module, runs)
+		}
+	}
+}

@@ -15,6 +15,7 @@ const (
 	SayAlive   Verb[Alive, Empty]           = "alive"    // Answer CheckJob.
 	Report     Verb[ProgressReport, Empty]  = "progress" // Report states as they finish.
 	Return     Verb[Result, Empty]          = "return"   // Report a job's result. The reply says that it is stored.
+	Glance     Verb[Result, Empty]          = "glance"   // Report a result that the minion does not keep, as the job can be sent again.
 )
 
 // What the master asks of a minion.
