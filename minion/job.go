@@ -52,8 +52,8 @@ func (d *daemon) start(ctx, admission context.Context, job wire.Job) error {
 		result, entry := d.run(restart.With(running, run), job)
 		d.ledger.finish(job.ID)
 		if d.isGlance(job, result) {
-			d.ledger.end(job.ID, false) // If the result is lost, the master sends the job again.
 			link.Tell(d.link, wire.Glance, result)
+			d.ledger.end(job.ID, false) // If the result is lost, the master sends the job again.
 			return
 		}
 		if d.deliver(ctx, result, entry); run.Suspended() {
