@@ -27,7 +27,7 @@ func RunnerNames() []string { return strings.Fields(runnerNames) }
 
 // Advise says what was probably meant by a function or module that the table lacks, or gives "".
 func (t Table) Advise(name string) string {
-	runners, module := RunnerNames(), moduleOf(name)
+	runners, module := RunnerNames(), ModuleOf(name)
 	if slices.Contains(runners, name) {
 		return fmt.Sprintf("it is a runner: on the master, use 'natron run %s', or saltutil.runner in an orchestration", name)
 	}
@@ -39,7 +39,7 @@ func (t Table) Advise(name string) string {
 
 // Advise is Table.Advise that also knows, among runners, of the functions of minions.
 func (s *Scope) Advise(name string) string {
-	module := moduleOf(name)
+	module := ModuleOf(name)
 	if _, ok := s.OnMinions[name]; ok {
 		return fmt.Sprintf("it is a function of minions, not a runner: use \"natron '*' %s\", or 'natron call %[1]s' on one host", name)
 	}
@@ -53,14 +53,9 @@ func notAvailable(name, help string) error {
 	return diag.Errorf(diag.Pos{}, "'%s' is not available", name).WithHelp(help)
 }
 
-func moduleOf(name string) string {
-	module, _, _ := strings.Cut(name, ".")
-	return module
-}
-
 func hasModule(names iter.Seq[string], module string) bool {
 	for name := range names {
-		if moduleOf(name) == module {
+		if ModuleOf(name) == module {
 			return true
 		}
 	}

@@ -4,6 +4,7 @@ package call
 import (
 	"context"
 	"reflect"
+	"strings"
 
 	"github.com/natron-cm/natron/internal/host"
 	"github.com/natron-cm/natron/internal/value"
@@ -90,4 +91,10 @@ func NewTable(groups ...[]Function) Table {
 func (t Table) Repeatable(name string) bool {
 	f, known := t[name]
 	return known && f.Effect != Changes
+}
+
+// ModuleOf gives the part of a name before its first dot.
+func ModuleOf(name string) string {
+	module, _, _ := strings.Cut(name, ".")
+	return module
 }

@@ -13,12 +13,12 @@ import (
 // Begin implements call.Plugins.
 func (j *Job) Begin(ctx context.Context, s *call.Scope, request call.Request) error {
 	name := request.Function
-	if moduleOf(name) == "state" {
+	if call.ModuleOf(name) == "state" {
 		j.chosen = request.Kwargs.Text("saltenv")
 	}
 	f, builtIn := s.Functions[name]
 	refreshes := name == "saltutil.refresh_grains" || strings.HasPrefix(name, "saltutil.sync_")
-	if builtIn && !refreshes && f.Needs&call.NeedsFiles == 0 && (!j.atHand.Load() || moduleOf(name) == "test") {
+	if builtIn && !refreshes && f.Needs&call.NeedsFiles == 0 && (!j.atHand.Load() || call.ModuleOf(name) == "test") {
 		return nil
 	}
 	own, _, err := j.own(s)

@@ -152,7 +152,7 @@ func (j *Job) member(s *call.Scope, k kind, name string, builtIn bool) (m member
 	if builtIn && (j.options.Beside || !j.atHand.Load()) || j.isBarren(place{k, s.Saltenv}) {
 		return m, false, nil
 	}
-	module := moduleOf(name)
+	module := call.ModuleOf(name)
 	local := name[min(len(module)+1, len(name)):]
 	err := j.search(s, k, only(module), func(r errand, d description, err error) bool {
 		switch {

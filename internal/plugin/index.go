@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/natron-cm/natron/internal/call"
 	"github.com/natron-cm/natron/internal/tree"
 )
 
@@ -119,17 +120,12 @@ func (s source) mayGive(wanted func(module string) bool) bool {
 	return wanted(s.module) || slices.ContainsFunc(s.aliases, wanted)
 }
 
-func moduleOf(name string) string {
-	module, _, _ := strings.Cut(name, ".")
-	return module
-}
-
 func only(module string) func(string) bool { return func(other string) bool { return other == module } }
 
 // Concern reports whether some environment's plugins may have a part in a call of a function, so
 // that its job should bring the trees along. It lists a few folders, and takes no snapshot.
 func Concern(ctx context.Context, trees tree.Environments, function string) bool {
-	module := moduleOf(function)
+	module := call.ModuleOf(function)
 	for _, name := range trees.Names() {
 		t, err := trees.Tree(ctx, name)
 		if err != nil {
@@ -152,7 +148,7 @@ func Concern(ctx context.Context, trees tree.Environments, function string) bool
 func Modules(ctx context.Context, t tree.Tree) (modules []string) {
 	files, _ := filesBelow(ctx, t, programFolder) // What cannot be listed gives nothing.
 	for _, file := range files {
-		modules = append(modules, moduleOf(path.Base(file)))
+		modules = append(modules, call.ModuleOf(path.Base(file)))
 	}
 	return modules
 }
