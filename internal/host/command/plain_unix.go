@@ -35,7 +35,7 @@ func isBashWord(word string) bool { return strings.Contains(bashWords, " "+word+
 func pastBash(spec Spec) (direct Spec, ok bool) {
 	// Another user may find another program on the same PATH.
 	if len(spec.Argv) != 3 || spec.Argv[1] != "-c" || spec.RunAs != "" || spec.Group != "" || spec.Umask != nil ||
-		!isBash(spec.Argv[0]) || !plainLine().MatchString(spec.Argv[2]) {
+		!plainLine().MatchString(spec.Argv[2]) || !isBash(spec.Argv[0]) {
 		return spec, false
 	}
 	words, err := shellquote.Split(spec.Argv[2])
