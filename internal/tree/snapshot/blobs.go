@@ -145,14 +145,14 @@ func (p *packer) add(source io.Reader, expected int64) (sum tree.Sum, size int64
 	if err != nil {
 		return sum, 0, err
 	}
+	if !p.blobs.hollow {
+		source = io.TeeReader(source, io.NewOffsetWriter(p.file, p.size))
+	}
 	digest := sha256.New()
-	switch packed := io.NewOffsetWriter(p.file, p.size); {
-	case p.blobs.hollow:
+	if expected > relayBytes {
+		size, err = copyAhead(digest, source)
+	} else {
 		size, err = io.Copy(digest, source)
-	case expected > relayBytes:
-		size, err = copyAhead(digest, io.TeeReader(source, packed))
-	default:
-		size, err = io.Copy(digest, io.TeeReader(source, packed))
 	}
 	if err != nil {
 		return sum, 0, err
